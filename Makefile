@@ -1,0 +1,30 @@
+export CGO_ENABLED := 0
+
+GO ?= go
+BUILD := $(GO) build -trimpath -ldflags='-s -w'
+LINT_VERSION := v2.15.0
+LINT := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/cluster/golangci-lint-$(LINT_VERSION)/golangci-lint
+
+.PHONY: build generate test lint e2e clean
+
+build:
+	$(BUILD) -o bin/ ./cmd/...
+
+generate:
+	$(GO) generate ./...
+
+test:
+	$(GO) test -trimpath ./...
+
+lint: $(LINT)
+	$(GO) vet -trimpath -tags e2e ./...
+	GOFLAGS="$$($(GO) env GOFLAGS) -trimpath" $(LINT) run
+
+$(LINT):
+	GOBIN=$(@D) $(GO) install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
+
+e2e: build
+	$(GO) test -trimpath -tags e2e -count=1 -timeout 20m -p 1 ./e2e/...
+
+clean:
+	rm -rf bin dist

@@ -1,0 +1,39 @@
+package client
+
+import (
+	"fmt"
+	"os"
+	"syscall"
+
+	"cluster/runtime/model"
+	"cluster/runtime/wire"
+)
+
+// Call is a request under way.
+type Call struct {
+	*wire.Stream
+	socket *os.File
+}
+
+// Close ends the call, and wakes a Receive that is waiting.
+func (c *Call) Close() {
+	if raw, err := c.socket.SyscallConn(); err == nil {
+		_ = raw.Control(func(fd uintptr) { _ = syscall.Shutdown(int(fd), syscall.SHUT_RDWR) })
+	}
+	_ = c.socket.Close()
+}
+
+// dial connects with a blocking socket: package net would start the poller, for one exchange.
+func dial(path string) (*Call, error) {
+	fd, err := syscall.Socket(syscall.AF_UNIX, syscall.SOCK_STREAM, 0)
+	if err != nil {
+		return nil, fmt.Errorf("make a socket: %w", err)
+	}
+	syscall.CloseOnExec(fd)
+	socket := os.NewFile(uintptr(fd), path)
+	if err := syscall.Connect(fd, &syscall.SockaddrUnix{Name: path}); err != nil {
+		_ = socket.Close()
+		return nil, model.CodeUnavailable.With(fmt.Sprintf("cluster-relay does not answer at %s: %v", path, err))
+	}
+	return &Call{Stream: wire.NewStream(socket), socket: socket}, nil
+}

@@ -1,0 +1,51 @@
+// Package paths names the files of an installed host.
+package paths
+
+import "path/filepath"
+
+// Root is the folder that a host's files lie under: "/" on an installed host, and a folder of its own for
+// each host of a local cluster.
+type Root string
+
+// Installed is the Root of an installed host.
+const Installed Root = "/"
+
+// SocketVariable names the environment variable that points commands to a relay other than the host's.
+const SocketVariable = "CLUSTER_SOCKET"
+
+// The UDP ports of the daemons, unless slurm.conf sets others.
+const (
+	ControllerPort = 6817
+	NodePort       = 6818
+	DbdPort        = 6819
+)
+
+func (r Root) join(path string) string { return filepath.Join(string(r), path) }
+
+// SlurmConf is the configuration, with gres.conf beside it. It is the same on every host.
+func (r Root) SlurmConf() string { return r.join("etc/slurm/slurm.conf") }
+
+// Socket is where the relay listens for commands.
+func (r Root) Socket() string { return r.join("run/cluster/relay.sock") }
+
+// ControllerState is the folder of the controller's log and snapshots.
+func (r Root) ControllerState() string { return r.join("var/lib/slurm/controller") }
+
+// DbdState is the folder of the accounting database.
+func (r Root) DbdState() string { return r.join("var/lib/slurm/dbd") }
+
+// Spool is the node daemon's folder.
+func (r Root) Spool() string { return r.join("var/spool/slurmd") }
+
+// The programs of a release, which lie in one folder.
+const (
+	AdminProgram    = "cluster"
+	DaemonProgram   = "clusterd"
+	CommandsProgram = "cluster-commands"
+	ShepherdProgram = "cluster-shepherd"
+)
+
+// Commands returns the names under which CommandsProgram is linked.
+func Commands() []string {
+	return []string{"sacct", "sbatch", "scancel", "scontrol", "sinfo", "squeue", "srun"}
+}

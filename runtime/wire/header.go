@@ -1,0 +1,72 @@
+package wire
+
+import "cluster/runtime/model"
+
+// Version is the version of the protocol that this build speaks.
+const Version = 1
+
+// Header opens a stream.
+type Header struct {
+	Version uint16          `msg:"1,omitempty"`
+	Op      Op              `msg:"2,omitempty"`
+	Request model.RequestID `msg:"3,omitempty"`
+	Node    string          `msg:"4,omitempty"` // for ServiceNode: the node to reach
+	Caller  Caller          `msg:"5,omitempty"` // the relay fills it in from the kernel, whatever the command sent
+}
+
+// Caller is the process that made a request.
+type Caller struct {
+	UID model.UID `msg:"1,omitempty"`
+	GID model.GID `msg:"2,omitempty"`
+}
+
+// Request is a message that opens an operation.
+type Request interface {
+	Sendable
+	Op() Op
+}
+
+// Op names an operation. Its hundreds tell which daemon serves it.
+type Op uint16
+
+// Service is the kind of daemon that serves an operation.
+type Service uint8
+
+// The services, in the order of their hundreds.
+const (
+	ServiceController Service = iota
+	ServiceDbd
+	ServiceNode
+	ServiceRelay
+)
+
+// Service returns the daemon that serves op.
+func (op Op) Service() Service { return Service(min(op/100, 255)) }
+
+// The controller's operations.
+const (
+	OpPing Op = 1 + iota
+	OpSubmit
+	OpWaitJob
+	OpAllocate
+	OpCreateStep
+	OpListJobs
+	OpListSteps
+	OpGetScript
+	OpChangeJobs
+	OpListNodes
+	OpUpdateNodes
+	OpChangePartition
+	OpGetConfig
+	OpReconfigure
+	OpListLicenses
+	OpNodeSession
+	OpReadOutbox
+)
+
+// The operations of dbd, of a node and of the relay itself.
+const (
+	OpHistory    Op = 100
+	OpAttachStep Op = 200
+	OpLookup     Op = 300
+)
