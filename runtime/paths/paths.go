@@ -37,6 +37,27 @@ func (r Root) DbdState() string { return r.join("var/lib/slurm/dbd") }
 // Spool is the node daemon's folder.
 func (r Root) Spool() string { return r.join("var/spool/slurmd") }
 
+// CACertificate is the certificate of the authority that signs the hosts' certificates.
+func (r Root) CACertificate() string { return r.join("etc/slurm/ca.crt") }
+
+// CAKey is the authority's private key, which only controllers have.
+func (r Root) CAKey() string { return r.join("etc/slurm/ca/ca.key") }
+
+// HostCertificate names this host and its roles.
+func (r Root) HostCertificate() string { return r.join("etc/slurm/host.crt") }
+
+// HostKey is this host's private key.
+func (r Root) HostKey() string { return r.join("etc/slurm/host.key") }
+
+// SharedKey is the key that all hosts hold, where MUNGE expects it.
+func (r Root) SharedKey() string { return r.join("etc/munge/munge.key") }
+
+// SharedKeyCopy is SharedKey for the daemons that run as slurm.
+func (r Root) SharedKeyCopy() string { return r.join("etc/slurm/munge.key") }
+
+// Revocations lists the hosts that were removed. It is the same on every host.
+func (r Root) Revocations() string { return r.join("etc/slurm/revoked") }
+
 // The programs of a release, which lie in one folder.
 const (
 	AdminProgram    = "cluster"
