@@ -319,6 +319,193 @@ func (z *Allocate) Msgsize() (s int) {
 }
 
 // MarshalMsg implements msgp.Marshaler
+func (z *AttachStep) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// check for omitted fields
+	zb0001Len := uint32(4)
+	var zb0001Mask uint8 /* 4 bits */
+	_ = zb0001Mask
+	if z.Session == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x2
+	}
+	if z.Launch == nil {
+		zb0001Len--
+		zb0001Mask |= 0x4
+	}
+	if z.Received == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x8
+	}
+	// variable map header, size zb0001Len
+	o = append(o, 0x80|uint8(zb0001Len))
+
+	// skip if no fields are to be emitted
+	if zb0001Len != 0 {
+		// string "1"
+		o = append(o, 0xa1, 0x31)
+		// check for omitted fields
+		zb0002Len := uint32(2)
+		var zb0002Mask uint8 /* 2 bits */
+		_ = zb0002Mask
+		if z.Grant.Step == nil {
+			zb0002Len--
+			zb0002Mask |= 0x1
+		}
+		if z.Grant.Signature == nil {
+			zb0002Len--
+			zb0002Mask |= 0x2
+		}
+		// variable map header, size zb0002Len
+		o = append(o, 0x80|uint8(zb0002Len))
+
+		// skip if no fields are to be emitted
+		if zb0002Len != 0 {
+			if (zb0002Mask & 0x1) == 0 { // if not omitted
+				// string "1"
+				o = append(o, 0xa1, 0x31)
+				o = msgp.AppendBytes(o, z.Grant.Step)
+			}
+			if (zb0002Mask & 0x2) == 0 { // if not omitted
+				// string "2"
+				o = append(o, 0xa1, 0x32)
+				o = msgp.AppendBytes(o, z.Grant.Signature)
+			}
+		}
+		if (zb0001Mask & 0x2) == 0 { // if not omitted
+			// string "2"
+			o = append(o, 0xa1, 0x32)
+			o = msgp.AppendUint64(o, z.Session)
+		}
+		if (zb0001Mask & 0x4) == 0 { // if not omitted
+			// string "3"
+			o = append(o, 0xa1, 0x33)
+			if z.Launch == nil {
+				o = msgp.AppendNil(o)
+			} else {
+				o, err = z.Launch.MarshalMsg(o)
+				if err != nil {
+					err = msgp.WrapError(err, "Launch")
+					return
+				}
+			}
+		}
+		if (zb0001Mask & 0x8) == 0 { // if not omitted
+			// string "4"
+			o = append(o, 0xa1, 0x34)
+			o = msgp.AppendUint64(o, z.Received)
+		}
+	}
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *AttachStep) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var field []byte
+	_ = field
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	for zb0001 > 0 {
+		zb0001--
+		field, bts, err = msgp.ReadMapKeyZC(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		switch msgp.UnsafeString(field) {
+		case "1":
+			var zb0002 uint32
+			zb0002, bts, err = msgp.ReadMapHeaderBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Grant")
+				return
+			}
+			for zb0002 > 0 {
+				zb0002--
+				field, bts, err = msgp.ReadMapKeyZC(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Grant")
+					return
+				}
+				switch msgp.UnsafeString(field) {
+				case "1":
+					z.Grant.Step, bts, err = msgp.ReadBytesBytes(bts, z.Grant.Step)
+					if err != nil {
+						err = msgp.WrapError(err, "Grant", "Step")
+						return
+					}
+				case "2":
+					z.Grant.Signature, bts, err = msgp.ReadBytesBytes(bts, z.Grant.Signature)
+					if err != nil {
+						err = msgp.WrapError(err, "Grant", "Signature")
+						return
+					}
+				default:
+					bts, err = msgp.Skip(bts)
+					if err != nil {
+						err = msgp.WrapError(err, "Grant")
+						return
+					}
+				}
+			}
+		case "2":
+			z.Session, bts, err = msgp.ReadUint64Bytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Session")
+				return
+			}
+		case "3":
+			if msgp.IsNil(bts) {
+				bts, err = msgp.ReadNilBytes(bts)
+				if err != nil {
+					return
+				}
+				z.Launch = nil
+			} else {
+				if z.Launch == nil {
+					z.Launch = new(Launch)
+				}
+				bts, err = z.Launch.UnmarshalMsg(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Launch")
+					return
+				}
+			}
+		case "4":
+			z.Received, bts, err = msgp.ReadUint64Bytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Received")
+				return
+			}
+		default:
+			bts, err = msgp.Skip(bts)
+			if err != nil {
+				err = msgp.WrapError(err)
+				return
+			}
+		}
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z *AttachStep) Msgsize() (s int) {
+	s = 1 + 2 + 1 + 2 + msgp.BytesPrefixSize + len(z.Grant.Step) + 2 + msgp.BytesPrefixSize + len(z.Grant.Signature) + 2 + msgp.Uint64Size + 2
+	if z.Launch == nil {
+		s += msgp.NilSize
+	} else {
+		s += z.Launch.Msgsize()
+	}
+	s += 2 + msgp.Uint64Size
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
 func (z *Caller) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
@@ -2261,6 +2448,212 @@ func (z *JobsChanged) Msgsize() (s int) {
 		s += z.Errors[za0001].Msgsize()
 	}
 	s += 2 + msgp.IntSize
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
+func (z *Launch) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// check for omitted fields
+	zb0001Len := uint32(8)
+	var zb0001Mask uint8 /* 8 bits */
+	_ = zb0001Mask
+	if z.Argv == nil {
+		zb0001Len--
+		zb0001Mask |= 0x1
+	}
+	if z.Env == nil {
+		zb0001Len--
+		zb0001Mask |= 0x2
+	}
+	if z.WorkDir == "" {
+		zb0001Len--
+		zb0001Mask |= 0x4
+	}
+	if z.OwnJob == false {
+		zb0001Len--
+		zb0001Mask |= 0x40
+	}
+	if z.InputRank == nil {
+		zb0001Len--
+		zb0001Mask |= 0x80
+	}
+	// variable map header, size zb0001Len
+	o = append(o, 0x80|uint8(zb0001Len))
+
+	// skip if no fields are to be emitted
+	if zb0001Len != 0 {
+		if (zb0001Mask & 0x1) == 0 { // if not omitted
+			// string "1"
+			o = append(o, 0xa1, 0x31)
+			o = msgp.AppendArrayHeader(o, uint32(len(z.Argv)))
+			for za0001 := range z.Argv {
+				o = msgp.AppendString(o, z.Argv[za0001])
+			}
+		}
+		if (zb0001Mask & 0x2) == 0 { // if not omitted
+			// string "2"
+			o = append(o, 0xa1, 0x32)
+			o = msgp.AppendBytes(o, z.Env)
+		}
+		if (zb0001Mask & 0x4) == 0 { // if not omitted
+			// string "3"
+			o = append(o, 0xa1, 0x33)
+			o = msgp.AppendString(o, z.WorkDir)
+		}
+		// string "4"
+		o = append(o, 0xa1, 0x34)
+		o, err = z.IO.MarshalMsg(o)
+		if err != nil {
+			err = msgp.WrapError(err, "IO")
+			return
+		}
+		// string "5"
+		o = append(o, 0xa1, 0x35)
+		o, err = z.Process.MarshalMsg(o)
+		if err != nil {
+			err = msgp.WrapError(err, "Process")
+			return
+		}
+		// string "6"
+		o = append(o, 0xa1, 0x36)
+		o, err = z.Spec.MarshalMsg(o)
+		if err != nil {
+			err = msgp.WrapError(err, "Spec")
+			return
+		}
+		if (zb0001Mask & 0x40) == 0 { // if not omitted
+			// string "7"
+			o = append(o, 0xa1, 0x37)
+			o = msgp.AppendBool(o, z.OwnJob)
+		}
+		if (zb0001Mask & 0x80) == 0 { // if not omitted
+			// string "8"
+			o = append(o, 0xa1, 0x38)
+			if z.InputRank == nil {
+				o = msgp.AppendNil(o)
+			} else {
+				o = msgp.AppendInt(o, *z.InputRank)
+			}
+		}
+	}
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *Launch) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var field []byte
+	_ = field
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	for zb0001 > 0 {
+		zb0001--
+		field, bts, err = msgp.ReadMapKeyZC(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		switch msgp.UnsafeString(field) {
+		case "1":
+			var zb0002 uint32
+			zb0002, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Argv")
+				return
+			}
+			if cap(z.Argv) >= int(zb0002) {
+				z.Argv = (z.Argv)[:zb0002]
+			} else {
+				z.Argv = make([]string, zb0002)
+			}
+			for za0001 := range z.Argv {
+				z.Argv[za0001], bts, err = msgp.ReadStringBytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Argv", za0001)
+					return
+				}
+			}
+		case "2":
+			z.Env, bts, err = msgp.ReadBytesBytes(bts, z.Env)
+			if err != nil {
+				err = msgp.WrapError(err, "Env")
+				return
+			}
+		case "3":
+			z.WorkDir, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "WorkDir")
+				return
+			}
+		case "4":
+			bts, err = z.IO.UnmarshalMsg(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "IO")
+				return
+			}
+		case "5":
+			bts, err = z.Process.UnmarshalMsg(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Process")
+				return
+			}
+		case "6":
+			bts, err = z.Spec.UnmarshalMsg(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Spec")
+				return
+			}
+		case "7":
+			z.OwnJob, bts, err = msgp.ReadBoolBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "OwnJob")
+				return
+			}
+		case "8":
+			if msgp.IsNil(bts) {
+				bts, err = msgp.ReadNilBytes(bts)
+				if err != nil {
+					return
+				}
+				z.InputRank = nil
+			} else {
+				if z.InputRank == nil {
+					z.InputRank = new(int)
+				}
+				*z.InputRank, bts, err = msgp.ReadIntBytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "InputRank")
+					return
+				}
+			}
+		default:
+			bts, err = msgp.Skip(bts)
+			if err != nil {
+				err = msgp.WrapError(err)
+				return
+			}
+		}
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z *Launch) Msgsize() (s int) {
+	s = 1 + 2 + msgp.ArrayHeaderSize
+	for za0001 := range z.Argv {
+		s += msgp.StringPrefixSize + len(z.Argv[za0001])
+	}
+	s += 2 + msgp.BytesPrefixSize + len(z.Env) + 2 + msgp.StringPrefixSize + len(z.WorkDir) + 2 + z.IO.Msgsize() + 2 + z.Process.Msgsize() + 2 + z.Spec.Msgsize() + 2 + msgp.BoolSize + 2
+	if z.InputRank == nil {
+		s += msgp.NilSize
+	} else {
+		s += msgp.IntSize
+	}
 	return
 }
 
@@ -4995,6 +5388,131 @@ func (z *StepEvent) Msgsize() (s int) {
 }
 
 // MarshalMsg implements msgp.Marshaler
+func (z *StepInput) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// check for omitted fields
+	zb0001Len := uint32(5)
+	var zb0001Mask uint8 /* 5 bits */
+	_ = zb0001Mask
+	if z.Received == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x1
+	}
+	if z.Data == nil {
+		zb0001Len--
+		zb0001Mask |= 0x2
+	}
+	if z.Offset == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x4
+	}
+	if z.EOF == false {
+		zb0001Len--
+		zb0001Mask |= 0x8
+	}
+	// variable map header, size zb0001Len
+	o = append(o, 0x80|uint8(zb0001Len))
+
+	// skip if no fields are to be emitted
+	if zb0001Len != 0 {
+		if (zb0001Mask & 0x1) == 0 { // if not omitted
+			// string "1"
+			o = append(o, 0xa1, 0x31)
+			o = msgp.AppendUint64(o, z.Received)
+		}
+		if (zb0001Mask & 0x2) == 0 { // if not omitted
+			// string "2"
+			o = append(o, 0xa1, 0x32)
+			o = msgp.AppendBytes(o, z.Data)
+		}
+		if (zb0001Mask & 0x4) == 0 { // if not omitted
+			// string "3"
+			o = append(o, 0xa1, 0x33)
+			o = msgp.AppendUint64(o, z.Offset)
+		}
+		if (zb0001Mask & 0x8) == 0 { // if not omitted
+			// string "4"
+			o = append(o, 0xa1, 0x34)
+			o = msgp.AppendBool(o, z.EOF)
+		}
+		// string "5"
+		o = append(o, 0xa1, 0x35)
+		o, err = z.Signal.MarshalMsg(o)
+		if err != nil {
+			err = msgp.WrapError(err, "Signal")
+			return
+		}
+	}
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *StepInput) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var field []byte
+	_ = field
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	for zb0001 > 0 {
+		zb0001--
+		field, bts, err = msgp.ReadMapKeyZC(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		switch msgp.UnsafeString(field) {
+		case "1":
+			z.Received, bts, err = msgp.ReadUint64Bytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Received")
+				return
+			}
+		case "2":
+			z.Data, bts, err = msgp.ReadBytesBytes(bts, z.Data)
+			if err != nil {
+				err = msgp.WrapError(err, "Data")
+				return
+			}
+		case "3":
+			z.Offset, bts, err = msgp.ReadUint64Bytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Offset")
+				return
+			}
+		case "4":
+			z.EOF, bts, err = msgp.ReadBoolBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "EOF")
+				return
+			}
+		case "5":
+			bts, err = z.Signal.UnmarshalMsg(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Signal")
+				return
+			}
+		default:
+			bts, err = msgp.Skip(bts)
+			if err != nil {
+				err = msgp.WrapError(err)
+				return
+			}
+		}
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z *StepInput) Msgsize() (s int) {
+	s = 1 + 2 + msgp.Uint64Size + 2 + msgp.BytesPrefixSize + len(z.Data) + 2 + msgp.Uint64Size + 2 + msgp.BoolSize + 2 + z.Signal.Msgsize()
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
 func (z *StepList) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
@@ -5180,6 +5698,151 @@ func (z *StepList) Msgsize() (s int) {
 	s += 2 + msgp.IntSize + 2 + 1 + 2 + msgp.StringPrefixSize + len(z.Cluster.Name) + 2 + msgp.ArrayHeaderSize
 	for za0002 := range z.Cluster.TrackedTRES {
 		s += msgp.StringPrefixSize + len(z.Cluster.TrackedTRES[za0002])
+	}
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
+func (z *StepNews) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// check for omitted fields
+	zb0001Len := uint32(3)
+	var zb0001Mask uint8 /* 3 bits */
+	_ = zb0001Mask
+	if z.Events == nil {
+		zb0001Len--
+		zb0001Mask |= 0x1
+	}
+	if z.InputTaken == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x2
+	}
+	if z.Result == nil {
+		zb0001Len--
+		zb0001Mask |= 0x4
+	}
+	// variable map header, size zb0001Len
+	o = append(o, 0x80|uint8(zb0001Len))
+
+	// skip if no fields are to be emitted
+	if zb0001Len != 0 {
+		if (zb0001Mask & 0x1) == 0 { // if not omitted
+			// string "1"
+			o = append(o, 0xa1, 0x31)
+			o = msgp.AppendArrayHeader(o, uint32(len(z.Events)))
+			for za0001 := range z.Events {
+				o, err = z.Events[za0001].MarshalMsg(o)
+				if err != nil {
+					err = msgp.WrapError(err, "Events", za0001)
+					return
+				}
+			}
+		}
+		if (zb0001Mask & 0x2) == 0 { // if not omitted
+			// string "2"
+			o = append(o, 0xa1, 0x32)
+			o = msgp.AppendUint64(o, z.InputTaken)
+		}
+		if (zb0001Mask & 0x4) == 0 { // if not omitted
+			// string "3"
+			o = append(o, 0xa1, 0x33)
+			if z.Result == nil {
+				o = msgp.AppendNil(o)
+			} else {
+				o, err = z.Result.MarshalMsg(o)
+				if err != nil {
+					err = msgp.WrapError(err, "Result")
+					return
+				}
+			}
+		}
+	}
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *StepNews) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var field []byte
+	_ = field
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	for zb0001 > 0 {
+		zb0001--
+		field, bts, err = msgp.ReadMapKeyZC(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		switch msgp.UnsafeString(field) {
+		case "1":
+			var zb0002 uint32
+			zb0002, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Events")
+				return
+			}
+			if cap(z.Events) >= int(zb0002) {
+				z.Events = (z.Events)[:zb0002]
+			} else {
+				z.Events = make([]TaskEvent, zb0002)
+			}
+			for za0001 := range z.Events {
+				bts, err = z.Events[za0001].UnmarshalMsg(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Events", za0001)
+					return
+				}
+			}
+		case "2":
+			z.InputTaken, bts, err = msgp.ReadUint64Bytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "InputTaken")
+				return
+			}
+		case "3":
+			if msgp.IsNil(bts) {
+				bts, err = msgp.ReadNilBytes(bts)
+				if err != nil {
+					return
+				}
+				z.Result = nil
+			} else {
+				if z.Result == nil {
+					z.Result = new(model.StepResult)
+				}
+				bts, err = z.Result.UnmarshalMsg(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Result")
+					return
+				}
+			}
+		default:
+			bts, err = msgp.Skip(bts)
+			if err != nil {
+				err = msgp.WrapError(err)
+				return
+			}
+		}
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z *StepNews) Msgsize() (s int) {
+	s = 1 + 2 + msgp.ArrayHeaderSize
+	for za0001 := range z.Events {
+		s += z.Events[za0001].Msgsize()
+	}
+	s += 2 + msgp.Uint64Size + 2
+	if z.Result == nil {
+		s += msgp.NilSize
+	} else {
+		s += z.Result.Msgsize()
 	}
 	return
 }
@@ -5481,6 +6144,171 @@ func (z *Submitted) Msgsize() (s int) {
 	} else {
 		s += z.Forecast.Msgsize()
 	}
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
+func (z *TaskEvent) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// check for omitted fields
+	zb0001Len := uint32(6)
+	var zb0001Mask uint8 /* 6 bits */
+	_ = zb0001Mask
+	if z.Rank == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x1
+	}
+	if z.Data == nil {
+		zb0001Len--
+		zb0001Mask |= 0x2
+	}
+	if z.Stderr == false {
+		zb0001Len--
+		zb0001Mask |= 0x4
+	}
+	if z.Exit == nil {
+		zb0001Len--
+		zb0001Mask |= 0x8
+	}
+	if z.OutOfMemory == false {
+		zb0001Len--
+		zb0001Mask |= 0x10
+	}
+	// variable map header, size zb0001Len
+	o = append(o, 0x80|uint8(zb0001Len))
+
+	// skip if no fields are to be emitted
+	if zb0001Len != 0 {
+		if (zb0001Mask & 0x1) == 0 { // if not omitted
+			// string "1"
+			o = append(o, 0xa1, 0x31)
+			o = msgp.AppendInt(o, z.Rank)
+		}
+		if (zb0001Mask & 0x2) == 0 { // if not omitted
+			// string "2"
+			o = append(o, 0xa1, 0x32)
+			o = msgp.AppendBytes(o, z.Data)
+		}
+		if (zb0001Mask & 0x4) == 0 { // if not omitted
+			// string "3"
+			o = append(o, 0xa1, 0x33)
+			o = msgp.AppendBool(o, z.Stderr)
+		}
+		if (zb0001Mask & 0x8) == 0 { // if not omitted
+			// string "4"
+			o = append(o, 0xa1, 0x34)
+			if z.Exit == nil {
+				o = msgp.AppendNil(o)
+			} else {
+				o, err = z.Exit.MarshalMsg(o)
+				if err != nil {
+					err = msgp.WrapError(err, "Exit")
+					return
+				}
+			}
+		}
+		if (zb0001Mask & 0x10) == 0 { // if not omitted
+			// string "5"
+			o = append(o, 0xa1, 0x35)
+			o = msgp.AppendBool(o, z.OutOfMemory)
+		}
+		// string "6"
+		o = append(o, 0xa1, 0x36)
+		o, err = z.Ending.MarshalMsg(o)
+		if err != nil {
+			err = msgp.WrapError(err, "Ending")
+			return
+		}
+	}
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *TaskEvent) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var field []byte
+	_ = field
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	for zb0001 > 0 {
+		zb0001--
+		field, bts, err = msgp.ReadMapKeyZC(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		switch msgp.UnsafeString(field) {
+		case "1":
+			z.Rank, bts, err = msgp.ReadIntBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Rank")
+				return
+			}
+		case "2":
+			z.Data, bts, err = msgp.ReadBytesBytes(bts, z.Data)
+			if err != nil {
+				err = msgp.WrapError(err, "Data")
+				return
+			}
+		case "3":
+			z.Stderr, bts, err = msgp.ReadBoolBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Stderr")
+				return
+			}
+		case "4":
+			if msgp.IsNil(bts) {
+				bts, err = msgp.ReadNilBytes(bts)
+				if err != nil {
+					return
+				}
+				z.Exit = nil
+			} else {
+				if z.Exit == nil {
+					z.Exit = new(model.ExitStatus)
+				}
+				bts, err = z.Exit.UnmarshalMsg(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Exit")
+					return
+				}
+			}
+		case "5":
+			z.OutOfMemory, bts, err = msgp.ReadBoolBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "OutOfMemory")
+				return
+			}
+		case "6":
+			bts, err = z.Ending.UnmarshalMsg(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Ending")
+				return
+			}
+		default:
+			bts, err = msgp.Skip(bts)
+			if err != nil {
+				err = msgp.WrapError(err)
+				return
+			}
+		}
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z *TaskEvent) Msgsize() (s int) {
+	s = 1 + 2 + msgp.IntSize + 2 + msgp.BytesPrefixSize + len(z.Data) + 2 + msgp.BoolSize + 2
+	if z.Exit == nil {
+		s += msgp.NilSize
+	} else {
+		s += z.Exit.Msgsize()
+	}
+	s += 2 + msgp.BoolSize + 2 + z.Ending.Msgsize()
 	return
 }
 
