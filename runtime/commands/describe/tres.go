@@ -1,0 +1,109 @@
+package describe
+
+import (
+	"slices"
+	"strings"
+
+	"cluster/runtime/model"
+)
+
+// TRESStyle prints totals of trackable resources: cpu=2,mem=4G,node=1,billing=2,gres/gpu=1.
+type TRESStyle struct {
+	Tracked []string // the cluster's TrackedTRES; other generic resources and licenses are left out
+	Billing bool     // set for jobs, partitions and what a node has; not for steps and what a node has in use
+	Sorted  bool     // in alphabetical order, as sacct has them
+	Unit    Unit
+}
+
+// Append appends the amounts that are not zero, so nothing at all for an empty total.
+func (s TRESStyle) Append(b []byte, tres *model.TRES) []byte {
+	start := len(b)
+	count := func(name string, n int64) {
+		if n != 0 {
+			b = AppendInt(append(append(comma(b, start), name...), '='), n)
+		}
+	}
+	memoryAndNodes := func() {
+		if tres.Memory != 0 {
+			b = s.Unit.AppendSize(append(comma(b, start), "mem="...), tres.Memory)
+		}
+		count("node", int64(tres.Nodes))
+	}
+	billing, tracked := int64(0), s.Tracked
+	if s.Billing {
+		billing = int64(tres.CPUs)
+	}
+	if s.Sorted {
+		count("billing", billing)
+		count("cpu", int64(tres.CPUs))
+		if !slices.IsSorted(tracked) {
+			tracked = slices.Sorted(slices.Values(tracked))
+		}
+	} else {
+		count("cpu", int64(tres.CPUs))
+		memoryAndNodes()
+		count("billing", billing)
+	}
+	for _, name := range tracked {
+		count(name, trackedCount(tres, name))
+	}
+	if s.Sorted {
+		memoryAndNodes()
+	}
+	return b
+}
+
+// trackedCount returns the amount of gres/NAME, gres/NAME:TYPE or license/NAME.
+func trackedCount(tres *model.TRES, tracked string) (count int64) {
+	if gres, ok := strings.CutPrefix(tracked, "gres/"); ok {
+		name, gresType, _ := strings.Cut(gres, ":")
+		return model.CountGres(tres.Gres, name, gresType)
+	}
+	if name, ok := strings.CutPrefix(tracked, "license/"); ok {
+		for _, license := range tres.Licenses {
+			if license.Name == name {
+				count += license.Count
+			}
+		}
+	}
+	return count
+}
+
+// AllocatedTRES totals what a job holds or held. It is empty if the job has not started.
+func AllocatedTRES(job *model.Job) model.TRES {
+	if len(job.Shares) == 0 {
+		return model.TRES{}
+	}
+	total := model.TotalOf(job.Shares)
+	total.Licenses = job.Requested.Licenses
+	return total
+}
+
+// ConfiguredTRES totals what a node has. Like Slurm's CfgTRES, it does not count the node itself.
+func ConfiguredTRES(node *model.Node) model.TRES {
+	var total model.TRES
+	addNode(&total, node.Config)
+	return total
+}
+
+// UsedTRES totals what jobs hold on a node.
+func UsedTRES(node *model.Node) model.TRES {
+	return model.TRES{CPUs: node.Used.CPUs.Count(), Memory: node.Used.Memory, Gres: node.Used.Gres}
+}
+
+// PartitionTRES totals the members of a partition, which are positions in nodes.
+func PartitionTRES(nodes []*model.Node, members []int) model.TRES {
+	total := model.TRES{Nodes: len(members)}
+	for _, i := range members {
+		addNode(&total, nodes[i].Config)
+	}
+	return total
+}
+
+func addNode(total *model.TRES, config *model.NodeConfig) {
+	total.CPUs += config.CPUs
+	total.Memory += config.RealMemory
+	for _, gres := range config.Gres {
+		total.AddGres(gres.Name, gres.Type, gres.Count)
+	}
+}
