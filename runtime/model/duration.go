@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"errors"
 	"math"
 	"strconv"
@@ -46,6 +47,7 @@ func ParseDuration(text string) (Duration, error) {
 	days, clock, hasDays := strings.Cut(text, "-")
 	fields, units := strings.Split(text, ":"), []Duration{Minute, Second}
 	if hasDays {
+		clock = cmp.Or(clock, "0")
 		fields, units = append([]string{days}, strings.Split(clock, ":")...), []Duration{Day, Hour, Minute, Second}
 	} else if len(fields) == 3 {
 		units = []Duration{Hour, Minute, Second}

@@ -17,19 +17,19 @@ var ErrSize = errors.New("not a whole number with an optional unit K, M, G or T"
 
 // ParseSize reads a size such as 1500, 4G or 2048mb. Kibibytes round up.
 func ParseSize(text string) (MiB, error) {
-	digits := strings.TrimRight(text, "KMGTBIkmgtbi")
-	n, err := strconv.ParseUint(digits, 10, 62)
+	digits := strings.TrimRight(text, "KMGTBkmgtb")
+	n, err := strconv.ParseUint(strings.TrimPrefix(strings.TrimLeft(digits, " \t"), "+"), 10, 62)
 	if err != nil {
 		return 0, ErrSize
 	}
 	size, unit := MiB(n), MiB(1)
 	switch strings.ToUpper(text[len(digits):]) {
-	case "K", "KB", "KIB":
+	case "K", "KB":
 		size = (size + 1023) / 1024
-	case "", "M", "MB", "MIB":
-	case "G", "GB", "GIB":
+	case "", "M", "MB":
+	case "G", "GB":
 		unit = 1 << 10
-	case "T", "TB", "TIB":
+	case "T", "TB":
 		unit = 1 << 20
 	default:
 		return 0, ErrSize
