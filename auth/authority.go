@@ -48,7 +48,7 @@ func (v *Verifier) Identify(certificate *x509.Certificate, now time.Time) (Ident
 	if _, err := certificate.Verify(x509.VerifyOptions{Roots: v.pool, CurrentTime: now}); err != nil {
 		return Identity{}, fmt.Errorf("the certificate of %q is not valid in this cluster: %w", certificate.Subject.CommonName, err)
 	}
-	return identityOf(certificate), nil
+	return IdentityOf(certificate), nil
 }
 
 // IdentifyPEM is Identify for a certificate that must also be for the key behind a request. With it an

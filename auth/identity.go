@@ -64,7 +64,8 @@ type Identity struct {
 // nanoseconds: NotBefore is set back, and too coarse to order a removal and a return.
 const serialRandomBits = 64
 
-func identityOf(certificate *x509.Certificate) Identity {
+// IdentityOf reads a certificate that Verifier.Identify has accepted.
+func IdentityOf(certificate *x509.Certificate) Identity {
 	identity := Identity{
 		Host:   certificate.Subject.CommonName,
 		Issued: time.Unix(0, new(big.Int).Rsh(certificate.SerialNumber, serialRandomBits).Int64()),

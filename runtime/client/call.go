@@ -6,6 +6,7 @@ import (
 	"syscall"
 
 	"cluster/runtime/model"
+	"cluster/runtime/unixsock"
 	"cluster/runtime/wire"
 )
 
@@ -31,7 +32,8 @@ func dial(path string) (*Call, error) {
 	}
 	syscall.CloseOnExec(fd)
 	socket := os.NewFile(uintptr(fd), path)
-	if err := syscall.Connect(fd, &syscall.SockaddrUnix{Name: path}); err != nil {
+	err = unixsock.Reach(path, func(name string) error { return syscall.Connect(fd, &syscall.SockaddrUnix{Name: name}) })
+	if err != nil {
 		_ = socket.Close()
 		return nil, model.CodeUnavailable.With(fmt.Sprintf("cluster-relay does not answer at %s: %v", path, err))
 	}

@@ -2,11 +2,9 @@
 package client
 
 import (
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
-	"math/rand/v2"
 	"time"
 
 	"cluster/runtime/model"
@@ -78,10 +76,8 @@ func (c *Client) Open(request wire.Request, first wire.Receivable) (*Call, error
 
 // OpenOn is Open for a request that a node serves.
 func (c *Client) OpenOn(node string, request wire.Request, first wire.Receivable) (*Call, error) {
-	header := wire.Header{Version: wire.Version, Op: request.Op(), Node: node}
-	// The runtime seeds this ChaCha8 generator from the kernel; crypto/rand would add to every start-up.
-	binary.LittleEndian.PutUint64(header.Request[:], rand.Uint64())
-	binary.LittleEndian.PutUint64(header.Request[8:], rand.Uint64())
+	header := wire.NewHeader(request.Op())
+	header.Node = node
 
 	var giveUp time.Time
 	uncertain := false

@@ -1,6 +1,11 @@
 package wire
 
-import "cluster/runtime/model"
+import (
+	"encoding/binary"
+	"math/rand/v2"
+
+	"cluster/runtime/model"
+)
 
 // Version is the version of the protocol that this build speaks.
 const Version = 1
@@ -12,6 +17,15 @@ type Header struct {
 	Request model.RequestID `msg:"3,omitempty"`
 	Node    string          `msg:"4,omitempty"` // for ServiceNode: the node to reach
 	Caller  Caller          `msg:"5,omitempty"` // the relay fills it in from the kernel, whatever the command sent
+}
+
+// NewHeader returns the header of a new request, with a fresh ID.
+func NewHeader(op Op) Header {
+	header := Header{Version: Version, Op: op}
+	// The runtime seeds this ChaCha8 generator from the kernel; crypto/rand would add to every start-up.
+	binary.LittleEndian.PutUint64(header.Request[:], rand.Uint64())
+	binary.LittleEndian.PutUint64(header.Request[8:], rand.Uint64())
+	return header
 }
 
 // Caller is the process that made a request.

@@ -20,6 +20,10 @@ const MaxFrameBytes = 32 << 20
 // ErrBroken reports a stream that stopped without an end or error frame.
 var ErrBroken = errors.New("connection lost")
 
+// ErrHungUp is how a connection's Read says that the other side has left for good. Receive takes it for an
+// end frame, and drops a frame that was cut short.
+var ErrHungUp = errors.New("the caller has gone")
+
 // Sendable is a message that can be encoded.
 type Sendable = msgp.Marshaler
 
@@ -143,7 +147,9 @@ func (s *Stream) fill(n int) error {
 		count, err := s.conn.Read(s.buffer[len(s.buffer):cap(s.buffer)])
 		s.buffer = s.buffer[:len(s.buffer)+count]
 		s.received = s.buffer
-		if err != nil && len(s.buffer) < n {
+		if errors.Is(err, ErrHungUp) && len(s.buffer) < n {
+			return io.EOF
+		} else if err != nil && len(s.buffer) < n {
 			// The cause is only named: wrapped, io.EOF would pass for a proper end.
 			return fmt.Errorf("%w: %s", ErrBroken, err.Error())
 		}
