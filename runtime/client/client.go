@@ -83,7 +83,7 @@ func (c *Client) OpenOn(node string, request wire.Request, first wire.Receivable
 	uncertain := false
 	for pause := 5 * time.Millisecond; ; pause = min(2*pause, 250*time.Millisecond) {
 		call, err := c.try(&header, request, first)
-		broken := errors.Is(err, wire.ErrBroken)
+		broken := errors.Is(err, wire.ErrBroken) || model.CodeOf(err) == model.CodeInterrupted
 		if !broken && model.CodeOf(err) != model.CodeUnavailable {
 			return call, err
 		}

@@ -2132,8 +2132,8 @@ func (z *IO) Msgsize() (s int) {
 func (z *Job) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(36)
-	var zb0001Mask uint64 /* 36 bits */
+	zb0001Len := uint32(38)
+	var zb0001Mask uint64 /* 38 bits */
 	_ = zb0001Mask
 	if z.ID == 0 {
 		zb0001Len--
@@ -2262,6 +2262,14 @@ func (z *Job) MarshalMsg(b []byte) (o []byte, err error) {
 	if z.Serial == 0 {
 		zb0001Len--
 		zb0001Mask |= 0x800000000
+	}
+	if z.Revision == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x1000000000
+	}
+	if z.Mailed == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x2000000000
 	}
 	// variable map header, size zb0001Len
 	o = msgp.AppendMapHeader(o, zb0001Len)
@@ -2566,6 +2574,16 @@ func (z *Job) MarshalMsg(b []byte) (o []byte, err error) {
 			// string "36"
 			o = append(o, 0xa2, 0x33, 0x36)
 			o = msgp.AppendUint64(o, uint64(z.Serial))
+		}
+		if (zb0001Mask & 0x1000000000) == 0 { // if not omitted
+			// string "37"
+			o = append(o, 0xa2, 0x33, 0x37)
+			o = msgp.AppendUint32(o, z.Revision)
+		}
+		if (zb0001Mask & 0x2000000000) == 0 { // if not omitted
+			// string "38"
+			o = append(o, 0xa2, 0x33, 0x38)
+			o = msgp.AppendUint16(o, uint16(z.Mailed))
 		}
 	}
 	return
@@ -3023,6 +3041,22 @@ func (z *Job) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				}
 				z.Serial = Serial(zb0024)
 			}
+		case "37":
+			z.Revision, bts, err = msgp.ReadUint32Bytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Revision")
+				return
+			}
+		case "38":
+			{
+				var zb0025 uint16
+				zb0025, bts, err = msgp.ReadUint16Bytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Mailed")
+					return
+				}
+				z.Mailed = MailType(zb0025)
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -3063,7 +3097,7 @@ func (z *Job) Msgsize() (s int) {
 	} else {
 		s += msgp.Uint32Size
 	}
-	s += 3 + msgp.StringPrefixSize + len(z.FailedNode) + 3 + msgp.StringPrefixSize + len(z.AdminComment) + 3 + msgp.StringPrefixSize + len(string(z.Script)) + 3 + msgp.StringPrefixSize + len(string(z.Env)) + 3 + msgp.Uint64Size
+	s += 3 + msgp.StringPrefixSize + len(z.FailedNode) + 3 + msgp.StringPrefixSize + len(z.AdminComment) + 3 + msgp.StringPrefixSize + len(string(z.Script)) + 3 + msgp.StringPrefixSize + len(string(z.Env)) + 3 + msgp.Uint64Size + 3 + msgp.Uint32Size + 3 + msgp.Uint16Size
 	return
 }
 
@@ -11436,8 +11470,8 @@ func (z SignalScope) Msgsize() (s int) {
 func (z *Step) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(18)
-	var zb0001Mask uint32 /* 18 bits */
+	zb0001Len := uint32(19)
+	var zb0001Mask uint32 /* 19 bits */
 	_ = zb0001Mask
 	if z.Attempt == (Attempt{}) {
 		zb0001Len--
@@ -11506,6 +11540,10 @@ func (z *Step) MarshalMsg(b []byte) (o []byte, err error) {
 	if z.SubmitLine == "" {
 		zb0001Len--
 		zb0001Mask |= 0x20000
+	}
+	if z.Cancel == false {
+		zb0001Len--
+		zb0001Mask |= 0x40000
 	}
 	// variable map header, size zb0001Len
 	o = msgp.AppendMapHeader(o, zb0001Len)
@@ -11664,6 +11702,11 @@ func (z *Step) MarshalMsg(b []byte) (o []byte, err error) {
 			// string "18"
 			o = append(o, 0xa2, 0x31, 0x38)
 			o = msgp.AppendString(o, z.SubmitLine)
+		}
+		if (zb0001Mask & 0x40000) == 0 { // if not omitted
+			// string "19"
+			o = append(o, 0xa2, 0x31, 0x39)
+			o = msgp.AppendBool(o, z.Cancel)
 		}
 	}
 	return
@@ -11902,6 +11945,12 @@ func (z *Step) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				err = msgp.WrapError(err, "SubmitLine")
 				return
 			}
+		case "19":
+			z.Cancel, bts, err = msgp.ReadBoolBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Cancel")
+				return
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -11920,7 +11969,7 @@ func (z *Step) Msgsize() (s int) {
 	for za0001 := range z.Shares {
 		s += z.Shares[za0001].Msgsize()
 	}
-	s += 3 + msgp.IntSize + 3 + msgp.IntSize + 3 + msgp.Uint8Size + 3 + 1 + 2 + msgp.Uint8Size + 2 + msgp.Uint8Size + 3 + z.Usage.Msgsize() + 3 + msgp.StringPrefixSize + len(z.SubmitHost) + 3 + msgp.StringPrefixSize + len(z.SubmitLine)
+	s += 3 + msgp.IntSize + 3 + msgp.IntSize + 3 + msgp.Uint8Size + 3 + 1 + 2 + msgp.Uint8Size + 2 + msgp.Uint8Size + 3 + z.Usage.Msgsize() + 3 + msgp.StringPrefixSize + len(z.SubmitHost) + 3 + msgp.StringPrefixSize + len(z.SubmitLine) + 3 + msgp.BoolSize
 	return
 }
 

@@ -5,7 +5,8 @@ import "errors"
 // Code is the kind of a refusal. Its text is Slurm's, which scripts match on.
 type Code uint8
 
-// The codes. CodeUnavailable is the only one after which the same request is worth sending again.
+// The codes. The same request is worth sending again only after CodeUnavailable, when nothing was done, and
+// after CodeInterrupted, when it may have been.
 const (
 	CodeOK Code = iota
 	CodeInternal
@@ -59,6 +60,7 @@ const (
 	CodeDisabled
 	CodeNotSupported
 	CodeInvalidConfig
+	CodeInterrupted
 )
 
 var codeTexts = [...]string{
@@ -114,6 +116,7 @@ var codeTexts = [...]string{
 	CodeDisabled:              "Requested operation is presently disabled",
 	CodeNotSupported:          "Requested operation not supported on this system",
 	CodeInvalidConfig:         "The configuration is not valid",
+	CodeInterrupted:           "The controller lost its leadership during the request",
 }
 
 func (c Code) String() string {

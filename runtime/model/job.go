@@ -16,7 +16,7 @@ type Job struct {
 	Failure    string       `msg:"10,omitempty"` // why the job could not start; shown as its SystemComment
 	Hold       Hold         `msg:"11,omitempty"`
 	Priority   uint32       `msg:"12,omitempty"` // as shown: zero while held
-	Depends    Dependencies `msg:"13"` // those not met yet
+	Depends    Dependencies `msg:"13"`           // those not met yet
 
 	Partition string   `msg:"14,omitempty"` // the candidates while pending, then the one that it runs in
 	TimeLimit Duration `msg:"15,omitempty"` // with the partition's default applied
@@ -43,6 +43,8 @@ type Job struct {
 	Script       Hash       `msg:"34,omitempty"`
 	Env          Hash       `msg:"35,omitempty"`
 	Serial       Serial     `msg:"36,omitempty"`
+	Revision     uint32     `msg:"37,omitempty"` // counts changes by users, so that a plan made before one is dropped
+	Mailed       MailType   `msg:"38,omitempty"` // the time limit warnings sent for this attempt
 }
 
 // Hash identifies a stored script or environment by its SHA-256, as raw bytes.

@@ -19,7 +19,7 @@ type Step struct {
 	ID           StepID             `msg:"2,omitempty"`
 	Name         string             `msg:"3,omitempty"`
 	State        JobState           `msg:"4,omitempty"` // Running until every node has released it
-	Ending       JobState           `msg:"5,omitempty"` // the worst end that a node has reported or that was ordered; Pending if none
+	Ending       JobState           `msg:"5,omitempty"` // the worst end that a node has reported; Pending if none
 	Overlap      bool               `msg:"6,omitempty"`
 	TimeLimit    Duration           `msg:"7,omitempty"` // zero: the job's
 	Started      Time               `msg:"8,omitempty"`
@@ -33,6 +33,7 @@ type Step struct {
 	Usage        Usage              `msg:"16,omitempty"`
 	SubmitHost   string             `msg:"17,omitempty"`
 	SubmitLine   string             `msg:"18,omitempty"`
+	Cancel       bool               `msg:"19,omitempty"` // its nodes have been told to kill it
 }
 
 // Usage is what processes consumed.
