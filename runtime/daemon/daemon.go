@@ -15,6 +15,7 @@ import (
 	"cluster/runtime/model"
 	"cluster/runtime/paths"
 	"cluster/runtime/reread"
+	"cluster/runtime/slurmconf"
 	"cluster/runtime/transport"
 	"cluster/runtime/users"
 	"cluster/runtime/wire"
@@ -55,8 +56,6 @@ type Options struct {
 	Socket *net.UDPConn
 	// Ready, if set, is called instead of telling systemd.
 	Ready func()
-	// Load reads slurm.conf.
-	Load func(path string) (*model.Config, []string, error)
 }
 
 // Env is what a daemon's Run function gets.
@@ -72,12 +71,11 @@ type Env struct {
 	config     *reread.File[*model.Config]
 	controller *transport.Client
 	ready      func()
-	load       func(path string) (*model.Config, []string, error)
 }
 
 // Open reads the host's files and binds the daemon's socket.
 func Open(options Options) (env *Env, err error) {
-	env = &Env{Root: options.Root, Log: options.Log, Users: users.New(), ready: options.Ready, load: options.Load}
+	env = &Env{Root: options.Root, Log: options.Log, Users: users.New(), ready: options.Ready}
 	role, account := options.Kind.needs()
 	if env.Credentials, err = auth.Load(env.Root, account); err != nil {
 		return nil, fmt.Errorf("load the credentials: %w", err)
@@ -111,7 +109,7 @@ func Open(options Options) (env *Env, err error) {
 func (e *Env) Close() { e.Endpoint.Close() }
 
 func (e *Env) loadConfig(path string) (*model.Config, error) {
-	config, warnings, err := e.load(path)
+	config, warnings, err := slurmconf.Load(path)
 	for _, warning := range warnings {
 		e.Log.Warn(warning)
 	}

@@ -1910,6 +1910,751 @@ func (z *Header) Msgsize() (s int) {
 }
 
 // MarshalMsg implements msgp.Marshaler
+func (z *History) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// check for omitted fields
+	zb0001Len := uint32(12)
+	var zb0001Mask uint16 /* 12 bits */
+	_ = zb0001Mask
+	if z.Clusters == nil {
+		zb0001Len--
+		zb0001Mask |= 0x8
+	}
+	if z.AllClusters == false {
+		zb0001Len--
+		zb0001Mask |= 0x10
+	}
+	if z.Steps == false {
+		zb0001Len--
+		zb0001Mask |= 0x20
+	}
+	if z.Duplicates == false {
+		zb0001Len--
+		zb0001Mask |= 0x40
+	}
+	if z.Groups == nil {
+		zb0001Len--
+		zb0001Mask |= 0x80
+	}
+	if z.Constraints == nil {
+		zb0001Len--
+		zb0001Mask |= 0x100
+	}
+	if z.Nodes == (Range{}) {
+		zb0001Len--
+		zb0001Mask |= 0x200
+	}
+	if z.CPUs == (Range{}) {
+		zb0001Len--
+		zb0001Mask |= 0x400
+	}
+	if z.TimeLimit == (Range{}) {
+		zb0001Len--
+		zb0001Mask |= 0x800
+	}
+	// variable map header, size zb0001Len
+	o = append(o, 0x80|uint8(zb0001Len))
+
+	// skip if no fields are to be emitted
+	if zb0001Len != 0 {
+		// string "1"
+		o = append(o, 0xa1, 0x31)
+		o, err = z.Filter.MarshalMsg(o)
+		if err != nil {
+			err = msgp.WrapError(err, "Filter")
+			return
+		}
+		// string "2"
+		o = append(o, 0xa1, 0x32)
+		o, err = z.From.MarshalMsg(o)
+		if err != nil {
+			err = msgp.WrapError(err, "From")
+			return
+		}
+		// string "3"
+		o = append(o, 0xa1, 0x33)
+		o, err = z.Until.MarshalMsg(o)
+		if err != nil {
+			err = msgp.WrapError(err, "Until")
+			return
+		}
+		if (zb0001Mask & 0x8) == 0 { // if not omitted
+			// string "4"
+			o = append(o, 0xa1, 0x34)
+			o = msgp.AppendArrayHeader(o, uint32(len(z.Clusters)))
+			for za0001 := range z.Clusters {
+				o = msgp.AppendString(o, z.Clusters[za0001])
+			}
+		}
+		if (zb0001Mask & 0x10) == 0 { // if not omitted
+			// string "5"
+			o = append(o, 0xa1, 0x35)
+			o = msgp.AppendBool(o, z.AllClusters)
+		}
+		if (zb0001Mask & 0x20) == 0 { // if not omitted
+			// string "6"
+			o = append(o, 0xa1, 0x36)
+			o = msgp.AppendBool(o, z.Steps)
+		}
+		if (zb0001Mask & 0x40) == 0 { // if not omitted
+			// string "7"
+			o = append(o, 0xa1, 0x37)
+			o = msgp.AppendBool(o, z.Duplicates)
+		}
+		if (zb0001Mask & 0x80) == 0 { // if not omitted
+			// string "8"
+			o = append(o, 0xa1, 0x38)
+			o = msgp.AppendArrayHeader(o, uint32(len(z.Groups)))
+			for za0002 := range z.Groups {
+				o, err = z.Groups[za0002].MarshalMsg(o)
+				if err != nil {
+					err = msgp.WrapError(err, "Groups", za0002)
+					return
+				}
+			}
+		}
+		if (zb0001Mask & 0x100) == 0 { // if not omitted
+			// string "9"
+			o = append(o, 0xa1, 0x39)
+			o = msgp.AppendArrayHeader(o, uint32(len(z.Constraints)))
+			for za0003 := range z.Constraints {
+				o = msgp.AppendString(o, z.Constraints[za0003])
+			}
+		}
+		if (zb0001Mask & 0x200) == 0 { // if not omitted
+			// string "10"
+			o = append(o, 0xa2, 0x31, 0x30)
+			// check for omitted fields
+			zb0002Len := uint32(2)
+			var zb0002Mask uint8 /* 2 bits */
+			_ = zb0002Mask
+			if z.Nodes.Min == 0 {
+				zb0002Len--
+				zb0002Mask |= 0x1
+			}
+			if z.Nodes.Max == 0 {
+				zb0002Len--
+				zb0002Mask |= 0x2
+			}
+			// variable map header, size zb0002Len
+			o = append(o, 0x80|uint8(zb0002Len))
+
+			// skip if no fields are to be emitted
+			if zb0002Len != 0 {
+				if (zb0002Mask & 0x1) == 0 { // if not omitted
+					// string "1"
+					o = append(o, 0xa1, 0x31)
+					o = msgp.AppendInt64(o, z.Nodes.Min)
+				}
+				if (zb0002Mask & 0x2) == 0 { // if not omitted
+					// string "2"
+					o = append(o, 0xa1, 0x32)
+					o = msgp.AppendInt64(o, z.Nodes.Max)
+				}
+			}
+		}
+		if (zb0001Mask & 0x400) == 0 { // if not omitted
+			// string "11"
+			o = append(o, 0xa2, 0x31, 0x31)
+			// check for omitted fields
+			zb0003Len := uint32(2)
+			var zb0003Mask uint8 /* 2 bits */
+			_ = zb0003Mask
+			if z.CPUs.Min == 0 {
+				zb0003Len--
+				zb0003Mask |= 0x1
+			}
+			if z.CPUs.Max == 0 {
+				zb0003Len--
+				zb0003Mask |= 0x2
+			}
+			// variable map header, size zb0003Len
+			o = append(o, 0x80|uint8(zb0003Len))
+
+			// skip if no fields are to be emitted
+			if zb0003Len != 0 {
+				if (zb0003Mask & 0x1) == 0 { // if not omitted
+					// string "1"
+					o = append(o, 0xa1, 0x31)
+					o = msgp.AppendInt64(o, z.CPUs.Min)
+				}
+				if (zb0003Mask & 0x2) == 0 { // if not omitted
+					// string "2"
+					o = append(o, 0xa1, 0x32)
+					o = msgp.AppendInt64(o, z.CPUs.Max)
+				}
+			}
+		}
+		if (zb0001Mask & 0x800) == 0 { // if not omitted
+			// string "12"
+			o = append(o, 0xa2, 0x31, 0x32)
+			// check for omitted fields
+			zb0004Len := uint32(2)
+			var zb0004Mask uint8 /* 2 bits */
+			_ = zb0004Mask
+			if z.TimeLimit.Min == 0 {
+				zb0004Len--
+				zb0004Mask |= 0x1
+			}
+			if z.TimeLimit.Max == 0 {
+				zb0004Len--
+				zb0004Mask |= 0x2
+			}
+			// variable map header, size zb0004Len
+			o = append(o, 0x80|uint8(zb0004Len))
+
+			// skip if no fields are to be emitted
+			if zb0004Len != 0 {
+				if (zb0004Mask & 0x1) == 0 { // if not omitted
+					// string "1"
+					o = append(o, 0xa1, 0x31)
+					o = msgp.AppendInt64(o, z.TimeLimit.Min)
+				}
+				if (zb0004Mask & 0x2) == 0 { // if not omitted
+					// string "2"
+					o = append(o, 0xa1, 0x32)
+					o = msgp.AppendInt64(o, z.TimeLimit.Max)
+				}
+			}
+		}
+	}
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *History) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var field []byte
+	_ = field
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	for zb0001 > 0 {
+		zb0001--
+		field, bts, err = msgp.ReadMapKeyZC(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		switch msgp.UnsafeString(field) {
+		case "1":
+			bts, err = z.Filter.UnmarshalMsg(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Filter")
+				return
+			}
+		case "2":
+			bts, err = z.From.UnmarshalMsg(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "From")
+				return
+			}
+		case "3":
+			bts, err = z.Until.UnmarshalMsg(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Until")
+				return
+			}
+		case "4":
+			var zb0002 uint32
+			zb0002, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Clusters")
+				return
+			}
+			if cap(z.Clusters) >= int(zb0002) {
+				z.Clusters = (z.Clusters)[:zb0002]
+			} else {
+				z.Clusters = make([]string, zb0002)
+			}
+			for za0001 := range z.Clusters {
+				z.Clusters[za0001], bts, err = msgp.ReadStringBytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Clusters", za0001)
+					return
+				}
+			}
+		case "5":
+			z.AllClusters, bts, err = msgp.ReadBoolBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "AllClusters")
+				return
+			}
+		case "6":
+			z.Steps, bts, err = msgp.ReadBoolBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Steps")
+				return
+			}
+		case "7":
+			z.Duplicates, bts, err = msgp.ReadBoolBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Duplicates")
+				return
+			}
+		case "8":
+			var zb0003 uint32
+			zb0003, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Groups")
+				return
+			}
+			if cap(z.Groups) >= int(zb0003) {
+				z.Groups = (z.Groups)[:zb0003]
+			} else {
+				z.Groups = make([]model.GID, zb0003)
+			}
+			for za0002 := range z.Groups {
+				bts, err = z.Groups[za0002].UnmarshalMsg(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Groups", za0002)
+					return
+				}
+			}
+		case "9":
+			var zb0004 uint32
+			zb0004, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Constraints")
+				return
+			}
+			if cap(z.Constraints) >= int(zb0004) {
+				z.Constraints = (z.Constraints)[:zb0004]
+			} else {
+				z.Constraints = make([]string, zb0004)
+			}
+			for za0003 := range z.Constraints {
+				z.Constraints[za0003], bts, err = msgp.ReadStringBytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Constraints", za0003)
+					return
+				}
+			}
+		case "10":
+			var zb0005 uint32
+			zb0005, bts, err = msgp.ReadMapHeaderBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Nodes")
+				return
+			}
+			for zb0005 > 0 {
+				zb0005--
+				field, bts, err = msgp.ReadMapKeyZC(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Nodes")
+					return
+				}
+				switch msgp.UnsafeString(field) {
+				case "1":
+					z.Nodes.Min, bts, err = msgp.ReadInt64Bytes(bts)
+					if err != nil {
+						err = msgp.WrapError(err, "Nodes", "Min")
+						return
+					}
+				case "2":
+					z.Nodes.Max, bts, err = msgp.ReadInt64Bytes(bts)
+					if err != nil {
+						err = msgp.WrapError(err, "Nodes", "Max")
+						return
+					}
+				default:
+					bts, err = msgp.Skip(bts)
+					if err != nil {
+						err = msgp.WrapError(err, "Nodes")
+						return
+					}
+				}
+			}
+		case "11":
+			var zb0006 uint32
+			zb0006, bts, err = msgp.ReadMapHeaderBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "CPUs")
+				return
+			}
+			for zb0006 > 0 {
+				zb0006--
+				field, bts, err = msgp.ReadMapKeyZC(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "CPUs")
+					return
+				}
+				switch msgp.UnsafeString(field) {
+				case "1":
+					z.CPUs.Min, bts, err = msgp.ReadInt64Bytes(bts)
+					if err != nil {
+						err = msgp.WrapError(err, "CPUs", "Min")
+						return
+					}
+				case "2":
+					z.CPUs.Max, bts, err = msgp.ReadInt64Bytes(bts)
+					if err != nil {
+						err = msgp.WrapError(err, "CPUs", "Max")
+						return
+					}
+				default:
+					bts, err = msgp.Skip(bts)
+					if err != nil {
+						err = msgp.WrapError(err, "CPUs")
+						return
+					}
+				}
+			}
+		case "12":
+			var zb0007 uint32
+			zb0007, bts, err = msgp.ReadMapHeaderBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "TimeLimit")
+				return
+			}
+			for zb0007 > 0 {
+				zb0007--
+				field, bts, err = msgp.ReadMapKeyZC(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "TimeLimit")
+					return
+				}
+				switch msgp.UnsafeString(field) {
+				case "1":
+					z.TimeLimit.Min, bts, err = msgp.ReadInt64Bytes(bts)
+					if err != nil {
+						err = msgp.WrapError(err, "TimeLimit", "Min")
+						return
+					}
+				case "2":
+					z.TimeLimit.Max, bts, err = msgp.ReadInt64Bytes(bts)
+					if err != nil {
+						err = msgp.WrapError(err, "TimeLimit", "Max")
+						return
+					}
+				default:
+					bts, err = msgp.Skip(bts)
+					if err != nil {
+						err = msgp.WrapError(err, "TimeLimit")
+						return
+					}
+				}
+			}
+		default:
+			bts, err = msgp.Skip(bts)
+			if err != nil {
+				err = msgp.WrapError(err)
+				return
+			}
+		}
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z *History) Msgsize() (s int) {
+	s = 1 + 2 + z.Filter.Msgsize() + 2 + z.From.Msgsize() + 2 + z.Until.Msgsize() + 2 + msgp.ArrayHeaderSize
+	for za0001 := range z.Clusters {
+		s += msgp.StringPrefixSize + len(z.Clusters[za0001])
+	}
+	s += 2 + msgp.BoolSize + 2 + msgp.BoolSize + 2 + msgp.BoolSize + 2 + msgp.ArrayHeaderSize
+	for za0002 := range z.Groups {
+		s += z.Groups[za0002].Msgsize()
+	}
+	s += 2 + msgp.ArrayHeaderSize
+	for za0003 := range z.Constraints {
+		s += msgp.StringPrefixSize + len(z.Constraints[za0003])
+	}
+	s += 3 + 1 + 2 + msgp.Int64Size + 2 + msgp.Int64Size + 3 + 1 + 2 + msgp.Int64Size + 2 + msgp.Int64Size + 3 + 1 + 2 + msgp.Int64Size + 2 + msgp.Int64Size
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
+func (z *HistoryEntry) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// check for omitted fields
+	zb0001Len := uint32(4)
+	var zb0001Mask uint8 /* 4 bits */
+	_ = zb0001Mask
+	if z.Job == nil {
+		zb0001Len--
+		zb0001Mask |= 0x1
+	}
+	if z.Step == nil {
+		zb0001Len--
+		zb0001Mask |= 0x2
+	}
+	if z.Index == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x4
+	}
+	if z.OnlySteps == false {
+		zb0001Len--
+		zb0001Mask |= 0x8
+	}
+	// variable map header, size zb0001Len
+	o = append(o, 0x80|uint8(zb0001Len))
+
+	// skip if no fields are to be emitted
+	if zb0001Len != 0 {
+		if (zb0001Mask & 0x1) == 0 { // if not omitted
+			// string "1"
+			o = append(o, 0xa1, 0x31)
+			o = msgp.AppendBytes(o, z.Job)
+		}
+		if (zb0001Mask & 0x2) == 0 { // if not omitted
+			// string "2"
+			o = append(o, 0xa1, 0x32)
+			o = msgp.AppendBytes(o, z.Step)
+		}
+		if (zb0001Mask & 0x4) == 0 { // if not omitted
+			// string "3"
+			o = append(o, 0xa1, 0x33)
+			o = msgp.AppendInt64(o, z.Index)
+		}
+		if (zb0001Mask & 0x8) == 0 { // if not omitted
+			// string "4"
+			o = append(o, 0xa1, 0x34)
+			o = msgp.AppendBool(o, z.OnlySteps)
+		}
+	}
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *HistoryEntry) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var field []byte
+	_ = field
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	for zb0001 > 0 {
+		zb0001--
+		field, bts, err = msgp.ReadMapKeyZC(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		switch msgp.UnsafeString(field) {
+		case "1":
+			z.Job, bts, err = msgp.ReadBytesBytes(bts, z.Job)
+			if err != nil {
+				err = msgp.WrapError(err, "Job")
+				return
+			}
+		case "2":
+			z.Step, bts, err = msgp.ReadBytesBytes(bts, z.Step)
+			if err != nil {
+				err = msgp.WrapError(err, "Step")
+				return
+			}
+		case "3":
+			z.Index, bts, err = msgp.ReadInt64Bytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Index")
+				return
+			}
+		case "4":
+			z.OnlySteps, bts, err = msgp.ReadBoolBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "OnlySteps")
+				return
+			}
+		default:
+			bts, err = msgp.Skip(bts)
+			if err != nil {
+				err = msgp.WrapError(err)
+				return
+			}
+		}
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z *HistoryEntry) Msgsize() (s int) {
+	s = 1 + 2 + msgp.BytesPrefixSize + len(z.Job) + 2 + msgp.BytesPrefixSize + len(z.Step) + 2 + msgp.Int64Size + 2 + msgp.BoolSize
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
+func (z *HistoryPart) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// check for omitted fields
+	zb0001Len := uint32(2)
+	var zb0001Mask uint8 /* 2 bits */
+	_ = zb0001Mask
+	if z.Entries == nil {
+		zb0001Len--
+		zb0001Mask |= 0x2
+	}
+	// variable map header, size zb0001Len
+	o = append(o, 0x80|uint8(zb0001Len))
+
+	// skip if no fields are to be emitted
+	if zb0001Len != 0 {
+		// string "1"
+		o = append(o, 0xa1, 0x31)
+		// check for omitted fields
+		zb0002Len := uint32(2)
+		var zb0002Mask uint8 /* 2 bits */
+		_ = zb0002Mask
+		if z.Cluster.Name == "" {
+			zb0002Len--
+			zb0002Mask |= 0x1
+		}
+		if z.Cluster.TrackedTRES == nil {
+			zb0002Len--
+			zb0002Mask |= 0x2
+		}
+		// variable map header, size zb0002Len
+		o = append(o, 0x80|uint8(zb0002Len))
+
+		// skip if no fields are to be emitted
+		if zb0002Len != 0 {
+			if (zb0002Mask & 0x1) == 0 { // if not omitted
+				// string "1"
+				o = append(o, 0xa1, 0x31)
+				o = msgp.AppendString(o, z.Cluster.Name)
+			}
+			if (zb0002Mask & 0x2) == 0 { // if not omitted
+				// string "2"
+				o = append(o, 0xa1, 0x32)
+				o = msgp.AppendArrayHeader(o, uint32(len(z.Cluster.TrackedTRES)))
+				for za0001 := range z.Cluster.TrackedTRES {
+					o = msgp.AppendString(o, z.Cluster.TrackedTRES[za0001])
+				}
+			}
+		}
+		if (zb0001Mask & 0x2) == 0 { // if not omitted
+			// string "2"
+			o = append(o, 0xa1, 0x32)
+			o = msgp.AppendArrayHeader(o, uint32(len(z.Entries)))
+			for za0002 := range z.Entries {
+				o, err = z.Entries[za0002].MarshalMsg(o)
+				if err != nil {
+					err = msgp.WrapError(err, "Entries", za0002)
+					return
+				}
+			}
+		}
+	}
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *HistoryPart) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var field []byte
+	_ = field
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	for zb0001 > 0 {
+		zb0001--
+		field, bts, err = msgp.ReadMapKeyZC(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		switch msgp.UnsafeString(field) {
+		case "1":
+			var zb0002 uint32
+			zb0002, bts, err = msgp.ReadMapHeaderBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Cluster")
+				return
+			}
+			for zb0002 > 0 {
+				zb0002--
+				field, bts, err = msgp.ReadMapKeyZC(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Cluster")
+					return
+				}
+				switch msgp.UnsafeString(field) {
+				case "1":
+					z.Cluster.Name, bts, err = msgp.ReadStringBytes(bts)
+					if err != nil {
+						err = msgp.WrapError(err, "Cluster", "Name")
+						return
+					}
+				case "2":
+					var zb0003 uint32
+					zb0003, bts, err = msgp.ReadArrayHeaderBytes(bts)
+					if err != nil {
+						err = msgp.WrapError(err, "Cluster", "TrackedTRES")
+						return
+					}
+					if cap(z.Cluster.TrackedTRES) >= int(zb0003) {
+						z.Cluster.TrackedTRES = (z.Cluster.TrackedTRES)[:zb0003]
+					} else {
+						z.Cluster.TrackedTRES = make([]string, zb0003)
+					}
+					for za0001 := range z.Cluster.TrackedTRES {
+						z.Cluster.TrackedTRES[za0001], bts, err = msgp.ReadStringBytes(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "Cluster", "TrackedTRES", za0001)
+							return
+						}
+					}
+				default:
+					bts, err = msgp.Skip(bts)
+					if err != nil {
+						err = msgp.WrapError(err, "Cluster")
+						return
+					}
+				}
+			}
+		case "2":
+			var zb0004 uint32
+			zb0004, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Entries")
+				return
+			}
+			if cap(z.Entries) >= int(zb0004) {
+				z.Entries = (z.Entries)[:zb0004]
+			} else {
+				z.Entries = make([]HistoryEntry, zb0004)
+			}
+			for za0002 := range z.Entries {
+				bts, err = z.Entries[za0002].UnmarshalMsg(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Entries", za0002)
+					return
+				}
+			}
+		default:
+			bts, err = msgp.Skip(bts)
+			if err != nil {
+				err = msgp.WrapError(err)
+				return
+			}
+		}
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z *HistoryPart) Msgsize() (s int) {
+	s = 1 + 2 + 1 + 2 + msgp.StringPrefixSize + len(z.Cluster.Name) + 2 + msgp.ArrayHeaderSize
+	for za0001 := range z.Cluster.TrackedTRES {
+		s += msgp.StringPrefixSize + len(z.Cluster.TrackedTRES[za0001])
+	}
+	s += 2 + msgp.ArrayHeaderSize
+	for za0002 := range z.Entries {
+		s += z.Entries[za0002].Msgsize()
+	}
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
 func (z *JobEnded) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
@@ -4467,6 +5212,88 @@ func (z *Pong) UnmarshalMsg(bts []byte) (o []byte, err error) {
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *Pong) Msgsize() (s int) {
 	s = 1 + 2 + msgp.StringPrefixSize + len(z.Cluster) + 2 + msgp.StringPrefixSize + len(z.Host) + 2 + msgp.StringPrefixSize + len(z.Version) + 2 + z.Started.Msgsize()
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
+func (z Range) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// check for omitted fields
+	zb0001Len := uint32(2)
+	var zb0001Mask uint8 /* 2 bits */
+	_ = zb0001Mask
+	if z.Min == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x1
+	}
+	if z.Max == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x2
+	}
+	// variable map header, size zb0001Len
+	o = append(o, 0x80|uint8(zb0001Len))
+
+	// skip if no fields are to be emitted
+	if zb0001Len != 0 {
+		if (zb0001Mask & 0x1) == 0 { // if not omitted
+			// string "1"
+			o = append(o, 0xa1, 0x31)
+			o = msgp.AppendInt64(o, z.Min)
+		}
+		if (zb0001Mask & 0x2) == 0 { // if not omitted
+			// string "2"
+			o = append(o, 0xa1, 0x32)
+			o = msgp.AppendInt64(o, z.Max)
+		}
+	}
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *Range) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var field []byte
+	_ = field
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	for zb0001 > 0 {
+		zb0001--
+		field, bts, err = msgp.ReadMapKeyZC(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		switch msgp.UnsafeString(field) {
+		case "1":
+			z.Min, bts, err = msgp.ReadInt64Bytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Min")
+				return
+			}
+		case "2":
+			z.Max, bts, err = msgp.ReadInt64Bytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Max")
+				return
+			}
+		default:
+			bts, err = msgp.Skip(bts)
+			if err != nil {
+				err = msgp.WrapError(err)
+				return
+			}
+		}
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z Range) Msgsize() (s int) {
+	s = 1 + 2 + msgp.Int64Size + 2 + msgp.Int64Size
 	return
 }
 

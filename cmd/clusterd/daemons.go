@@ -1,0 +1,17 @@
+package main
+
+import (
+	"context"
+
+	"cluster/runtime/daemon"
+	"cluster/runtime/dbd"
+	"cluster/runtime/relay"
+)
+
+// daemons returns the function that runs each daemon until its context ends.
+func daemons() map[daemon.Kind]func(context.Context, *daemon.Env) error {
+	return map[daemon.Kind]func(context.Context, *daemon.Env) error{
+		daemon.Dbd: dbd.Run,
+		daemon.Relay: relay.Run,
+	}
+}

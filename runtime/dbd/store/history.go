@@ -1,0 +1,108 @@
+package store
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"cluster/runtime/model"
+	"cluster/runtime/wire"
+)
+
+// pageJobs is how many jobs are read at a time. No transaction stays open between pages, so a reader who
+// stalls holds nothing but the list of keys, at eight bytes a job.
+const pageJobs = 256
+
+// Clusters returns the clusters that have been stored, by name.
+func (s *Store) Clusters(ctx context.Context) ([]wire.Cluster, error) {
+	var name, tracked string
+	latest := map[string]wire.Cluster{}
+	err := s.readers.each(ctx, new(query).add(`SELECT cluster, tracked_tres FROM sources ORDER BY id`), []any{&name, &tracked},
+		func() { latest[name] = wire.Cluster{Name: name, TrackedTRES: strings.Fields(tracked)} })
+	return slices.SortedFunc(maps.Values(latest), func(a, b wire.Cluster) int { return strings.Compare(a.Name, b.Name) }), err
+}
+
+// History hands emit the jobs and steps of one cluster that a request selects, in order.
+func (s *Store) History(ctx context.Context, cluster string, request *wire.History, now model.Time, emit func(wire.HistoryEntry) error) error {
+	var id int64
+	var ids []int64
+	if err := s.readers.each(ctx, candidates(request, cluster, now), []any{&id}, func() { ids = append(ids, id) }); err != nil {
+		return err
+	}
+	match := newMatcher(request)
+	for page := range slices.Chunk(ids, pageJobs) {
+		jobs, err := s.readPage(ctx, page, match)
+		if err != nil {
+			return err
+		}
+		for _, id := range page {
+			if job := jobs[id]; job != nil {
+				if err := job.emit(id, match, emit); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// found is a job that has passed, with all of its steps if they are wanted.
+type found struct {
+	record    []byte
+	steps     [][]byte
+	onlySteps []model.StepID
+}
+
+func (s *Store) readPage(ctx context.Context, page []int64, match *matcher) (map[int64]*found, error) {
+	var id int64
+	var record []byte
+	columns := []any{&id, &record}
+	jobs := make(map[int64]*found, len(page))
+	q := new(query).add(`SELECT id, record FROM jobs WHERE id`).among(page)
+	if err := s.readers.each(ctx, q, columns, func() { jobs[id] = &found{record: record} }); err != nil {
+		return nil, err
+	}
+	if match.needsRecord() {
+		if err := dropFailing(jobs, match); err != nil {
+			return nil, err
+		}
+	}
+	if !match.request.Steps || len(jobs) == 0 {
+		return jobs, nil
+	}
+	q = new(query).add(`SELECT job, record FROM steps WHERE job`).among(slices.Collect(maps.Keys(jobs))).add(` ORDER BY job, position`)
+	return jobs, s.readers.each(ctx, q, columns, func() { jobs[id].steps = append(jobs[id].steps, record) })
+}
+
+func dropFailing(jobs map[int64]*found, match *matcher) error {
+	for id, f := range jobs {
+		var job model.Job
+		if _, err := job.UnmarshalMsg(f.record); err != nil {
+			return fmt.Errorf("decode the job with key %d: %w", id, err)
+		}
+		var passes bool
+		if f.onlySteps, passes = match.job(&job); !passes {
+			delete(jobs, id)
+		}
+	}
+	return nil
+}
+
+func (f *found) emit(id int64, match *matcher, emit func(wire.HistoryEntry) error) error {
+	if err := emit(wire.HistoryEntry{Job: f.record, Index: id, OnlySteps: match.request.Steps && len(f.onlySteps) > 0}); err != nil {
+		return err
+	}
+	for _, record := range f.steps {
+		if passes, err := match.step(record, f.onlySteps); err != nil {
+			return fmt.Errorf("decode a step of the job with key %d: %w", id, err)
+		} else if !passes {
+			continue
+		}
+		if err := emit(wire.HistoryEntry{Step: record}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
