@@ -2,6 +2,7 @@ package main
 
 import (
 	"cluster/runtime/commands/cli"
+	"cluster/runtime/commands/sacct"
 )
 
 type command struct {
@@ -11,5 +12,7 @@ type command struct {
 }
 
 func commands() []command {
-	return []command{}
+	return []command{
+		{"sacct", sacct.Main, sacct.Manual},
+	}
 }

@@ -11,7 +11,7 @@ import (
 // daemons returns the function that runs each daemon until its context ends.
 func daemons() map[daemon.Kind]func(context.Context, *daemon.Env) error {
 	return map[daemon.Kind]func(context.Context, *daemon.Env) error{
-		daemon.Dbd: dbd.Run,
+		daemon.Dbd:   dbd.Run,
 		daemon.Relay: relay.Run,
 	}
 }
