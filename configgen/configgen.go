@@ -12,6 +12,7 @@ import (
 	"cluster/inventory"
 	"cluster/runtime/model"
 	"cluster/runtime/paths"
+	"cluster/runtime/slurmconf"
 	"cluster/templates"
 )
 
@@ -66,7 +67,7 @@ func Generate(inv *inventory.Inventory, facts map[string]Facts, programDir strin
 }
 
 // GresConfPath returns where gres.conf is installed.
-func GresConfPath() string { return path.Join(path.Dir(paths.Installed.SlurmConf()), "gres.conf") }
+func GresConfPath() string { return slurmconf.GresPath(paths.Installed.SlurmConf()) }
 
 // Files returns the files of one host. Their contents are shared, and must not be changed.
 func (c *Config) Files(host inventory.Host) []File {

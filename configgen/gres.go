@@ -7,6 +7,7 @@ import (
 
 	"cluster/inventory"
 	"cluster/runtime/hostlist"
+	"cluster/runtime/model"
 )
 
 // gres is a generic resource of a node.
@@ -30,9 +31,9 @@ func (c *Config) chooseGres(host inventory.Host, facts Facts) ([]gres, error) {
 	})
 	chosen := make([]gres, len(host.Gres))
 	for i, g := range host.Gres {
-		if g.Name == inventory.GPU && g.Files == nil {
+		if g.Name == model.GPU && g.Files == nil {
 			if g.Files, free = takeDevices(free, g); g.Files == nil {
-				c.warn("%s: found too few GPUs for %s, so jobs are given a count of them but no devices", host.Name, g)
+				c.warn("%s: the inventory gives it %s, but fewer GPUs were found", host.Name, g)
 			}
 		}
 		chosen[i].Gres = g
@@ -64,7 +65,7 @@ func groupGPUs(gpus []GPU) []gres {
 	for _, gpu := range gpus {
 		i := slices.IndexFunc(groups, func(g gres) bool { return g.Type == gpu.Type() })
 		if i < 0 {
-			i, groups = len(groups), append(groups, gres{inventory.Gres{Name: inventory.GPU, Type: gpu.Type()}, gpu.Vendor})
+			i, groups = len(groups), append(groups, gres{inventory.Gres{Name: model.GPU, Type: gpu.Type()}, gpu.Vendor})
 		}
 		groups[i].Count++
 		groups[i].Files = append(groups[i].Files, gpu.Device)

@@ -101,8 +101,12 @@ func reserve(h inventory.Host, memory model.MiB) model.MiB {
 	return min(memory/20, 4<<10)
 }
 
-// defaultMemory returns the most that each CPU can be given on every one of the nodes, or zero if that is unknown.
+// defaultMemory returns the most that each CPU can be given on every one of the nodes, or zero if that is unknown
+// or memory is not shared out.
 func defaultMemory(nodes []node, settings []inventory.Setting) model.MiB {
+	if !strings.Contains(strings.ToLower(selectParameters(settings)), "memory") {
+		return 0
+	}
 	var least model.MiB
 	for _, n := range nodes {
 		if share := max((n.memory-n.reserve)/model.MiB(n.cpus), 1); n.memory > 0 && (least == 0 || share < least) {

@@ -2,6 +2,7 @@ package configgen
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -9,6 +10,7 @@ import (
 	"cluster/inventory"
 	"cluster/runtime/hostlist"
 	"cluster/runtime/model"
+	"cluster/runtime/slurmconf"
 	"cluster/templates"
 )
 
@@ -40,8 +42,8 @@ func (c *Config) generateSlurm(set templates.Set) error {
 func (c *Config) settingSections(nodes []node) []section {
 	controller, dbd := c.inv.With(inventory.Controller)[0], c.inv.With(inventory.Dbd)[0]
 	types, tracked := gresTypes(nodes), ""
-	if slices.Contains(types, inventory.GPU) {
-		tracked = "gres/" + inventory.GPU
+	if slices.Contains(types, model.GPU) {
+		tracked = "gres/" + model.GPU
 	}
 	defaults := func(comment string, keysAndValues ...string) section {
 		return section{comment, settingLines(unlessSet(given(keysAndValues...), c.inv.Settings))}
@@ -51,7 +53,7 @@ func (c *Config) settingSections(nodes []node) []section {
 			"ClusterName", c.inv.Name, "SlurmctldHost", c.withAddress(controller), "SlurmUser", "slurm",
 			"AccountingStorageType", "accounting_storage/slurmdbd", "AccountingStorageHost", c.withAddress(dbd)),
 		defaults("Jobs share nodes, and each gets cores and memory of its own.",
-			"SelectType", "select/cons_tres", "SelectTypeParameters", c.selectParameters()),
+			"SelectType", "select/cons_tres", "SelectTypeParameters", selectParameters(c.inv.Settings)),
 		defaults("The kernel holds a job to its CPUs, memory and GPUs.", "TaskPlugin", "task/cgroup"),
 		defaults("A job that asks for no memory gets its CPUs' share, in MiB, not a whole node's.",
 			"DefMemPerCPU", number(defaultMemory(nodes, c.inv.Settings))),
@@ -67,9 +69,13 @@ func (c *Config) settingSections(nodes []node) []section {
 	}
 }
 
-func (c *Config) selectParameters() string {
-	if value, _ := lookup(c.inv.Settings, "SelectType"); strings.HasSuffix(strings.ToLower(value), "linear") {
-		return "CR_Memory"
+// selectParameters returns the SelectTypeParameters in force, which whole nodes need none of.
+func selectParameters(settings []inventory.Setting) string {
+	if value, ok := lookup(settings, "SelectTypeParameters"); ok {
+		return value
+	}
+	if value, _ := lookup(settings, "SelectType"); strings.HasSuffix(strings.ToLower(value), "linear") {
+		return ""
 	}
 	return "CR_Core_Memory"
 }
@@ -158,15 +164,8 @@ func given(keysAndValues ...string) []inventory.Setting {
 
 // unlessSet drops the defaults that the administrator has set, or has set a rival of.
 func unlessSet(defaults, settings []inventory.Setting) []inventory.Setting {
-	rivals := map[string][]string{
-		"DefMemPerCPU":                  {"DefMemPerNode"},
-		"PropagateResourceLimitsExcept": {"PropagateResourceLimits"},
-	}
 	return slices.DeleteFunc(defaults, func(d inventory.Setting) bool {
-		return slices.ContainsFunc(append(rivals[d.Key], d.Key), func(key string) bool {
-			_, set := lookup(settings, key)
-			return set
-		})
+		return slices.ContainsFunc(settings, func(s inventory.Setting) bool { return s.Key == d.Key || s.Key == inventory.Rival(d.Key) })
 	})
 }
 
@@ -213,4 +212,12 @@ func limit(d model.Duration) string {
 	return d.String()
 }
 
-func (c *Config) load() error { return nil }
+// load reads the result as the daemons will.
+func (c *Config) load() error {
+	runtime, warnings, err := slurmconf.Parse(string(c.SlurmConf), string(c.GresConf))
+	if err != nil {
+		return fmt.Errorf("the inventory gives a configuration that cannot be used: %w", err)
+	}
+	c.Runtime, c.Warnings = runtime, append(c.Warnings, warnings...)
+	return nil
+}

@@ -8,9 +8,6 @@ import (
 	"strings"
 )
 
-// GPU is the name of the generic resource that is discovered.
-const GPU = "gpu"
-
 const (
 	maxGres    = 64   // entries of one host
 	maxDevices = 1024 // of one entry

@@ -6,6 +6,9 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"cluster/runtime/slurmconf"
+	"cluster/runtime/spelling"
 )
 
 const (
@@ -80,8 +83,8 @@ func (r *reader) nodeFields(host *Host) []field {
 		value(r, "threads_per_core", &host.ThreadsPerCore, count),
 		value(r, "memory", &host.Memory, parseMemory),
 		{"gres", func(n *node) { host.Gres = r.readGres(n) }},
-		words(r, "features", &host.Features, parseFeature),
-		{"settings", func(n *node) { host.Settings = r.readSettings(n, nodeScope) }},
+		words(r, "features", &host.Features, ParseFeature),
+		{"settings", func(n *node) { host.Settings = r.readSettings(n, slurmconf.NodeSection) }},
 	}
 }
 
@@ -118,7 +121,7 @@ func (r *reader) findHost(name string) (Host, error) {
 	if r.vague {
 		return Host{}, nil
 	}
-	if best, ok := closest(name, Names(r.inv.Hosts)); ok {
+	if best := spelling.Closest(name, Names(r.inv.Hosts)); best != "" {
 		return Host{}, fmt.Errorf("%.80s is not under \"hosts\"; did you mean %q?", name, best)
 	}
 	return Host{}, fmt.Errorf("%.80s is not under \"hosts\"", name)

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/agnivade/levenshtein"
+	"cluster/runtime/spelling"
 )
 
 // maxMistakes bounds how many mistakes one reading reports.
@@ -33,39 +33,9 @@ func (ms Mistakes) Error() string {
 	return strings.Join(lines, "\n")
 }
 
-// fold reduces a key to what matters in it, so that max_time, MaxTime and max-time are one.
-func fold(key string) string {
-	return strings.Map(func(c rune) rune {
-		if c == '_' || c == '-' || c == ' ' {
-			return -1
-		}
-		return c
-	}, strings.ToLower(key))
-}
-
-// closest returns the choice that word is most likely a misspelling of, if any.
-func closest(word string, choices []string) (string, bool) {
-	word = fold(word)
-	if len(word) > maxNameLength {
-		return "", false
-	}
-	best, limit := "", min(max(len(word)/2, 1), 3)+1
-	for _, choice := range choices {
-		folded := fold(choice)
-		distance := levenshtein.ComputeDistance(word, folded)
-		if min(len(word), len(folded)) >= 3 && (strings.Contains(folded, word) || strings.Contains(word, folded)) {
-			distance = min(distance, limit-1)
-		}
-		if distance < limit && (best == "" || distance < levenshtein.ComputeDistance(word, fold(best))) {
-			best = choice
-		}
-	}
-	return best, best != ""
-}
-
 // advice says what to write in place of word: the closest choice, or all of them if they are few.
 func advice(word string, choices []string) string {
-	if best, ok := closest(word, choices); ok {
+	if best := spelling.Closest(word, choices); best != "" {
 		return fmt.Sprintf("; did you mean %q?", best)
 	}
 	if len(choices) == 0 || len(choices) > 16 {

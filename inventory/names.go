@@ -79,7 +79,8 @@ func ParseAddress(text string) (string, error) {
 	return plain(text, "-.", maxDNSLength)
 }
 
-func parseFeature(text string) (string, error) { return plain(text, "-.+=:", maxNameLength) }
+// ParseFeature checks the name of a feature, which must hold none of the operators of --constraint.
+func ParseFeature(text string) (string, error) { return plain(text, "-.+=:", maxNameLength) }
 
 // ParseLoginName checks the name to log in with, which may be a directory's: alice@example.org.
 func ParseLoginName(text string) (string, error) { return plain(text, "-.@", maxDNSLength) }

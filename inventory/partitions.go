@@ -3,6 +3,8 @@ package inventory
 import (
 	"fmt"
 	"strings"
+
+	"cluster/runtime/slurmconf"
 )
 
 // DefaultPartition names the partition of an inventory that lists none.
@@ -62,7 +64,7 @@ func (r *reader) readPartition(n *node) Partition {
 		value(r, "default", &p.Default, parseBool),
 		value(r, "max_time", &p.MaxTime, parseTimeLimit),
 		value(r, "default_time", &p.DefaultTime, parseTimeLimit),
-		{"settings", func(n *node) { p.Settings = r.readSettings(n, partitionScope) }},
+		{"settings", func(n *node) { p.Settings = r.readSettings(n, slurmconf.PartitionSection) }},
 	})
 	r.require(n, "a partition", "name")
 	if p.MaxTime != 0 && p.DefaultTime > p.MaxTime {

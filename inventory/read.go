@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"cluster/runtime/slurmconf"
 )
 
 // Limits on an inventory.
@@ -147,7 +149,7 @@ func (r *reader) readInventory(root *node) {
 		{"users", r.readUsers},
 		{"shared", later},
 		{"mail", r.readMail},
-		{"settings", func(n *node) { r.inv.Settings = r.readSettings(n, clusterScope) }},
+		{"settings", func(n *node) { r.inv.Settings = r.readSettings(n, slurmconf.ClusterSection) }},
 	})
 	r.require(root, "the inventory", "name")
 	r.require(root, "the inventory", "hosts")

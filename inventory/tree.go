@@ -11,6 +11,8 @@ import (
 	"github.com/goccy/go-yaml/lexer"
 	"github.com/goccy/go-yaml/parser"
 	"github.com/goccy/go-yaml/token"
+
+	"cluster/runtime/spelling"
 )
 
 // Bounds on the shape of the YAML. The parser's cost grows with the square of the first two.
@@ -63,8 +65,8 @@ func (n *node) index(key string) int {
 	if n == nil {
 		return -1
 	}
-	key = fold(key)
-	return slices.IndexFunc(n.keys, func(k *node) bool { return fold(k.text) == key })
+	key = spelling.Fold(key)
+	return slices.IndexFunc(n.keys, func(k *node) bool { return spelling.Fold(k.text) == key })
 }
 
 // elements returns a list's items. A single value counts as a list of one.

@@ -11,6 +11,7 @@ import (
 
 	"cluster/runtime/hostlist"
 	"cluster/runtime/model"
+	"cluster/runtime/spelling"
 )
 
 // field is a key of a section, and what to do with its value.
@@ -27,8 +28,8 @@ func (r *reader) section(n *node, what string, fields []field) {
 	}
 	seen := make([]*node, len(fields))
 	for i, key := range n.keys {
-		folded := fold(key.text)
-		f := slices.IndexFunc(fields, func(f field) bool { return fold(f.key) == folded })
+		folded := spelling.Fold(key.text)
+		f := slices.IndexFunc(fields, func(f field) bool { return spelling.Fold(f.key) == folded })
 		switch {
 		case f < 0:
 			known := make([]string, len(fields))
@@ -36,7 +37,7 @@ func (r *reader) section(n *node, what string, fields []field) {
 				known[i] = f.key
 			}
 			r.fail(key, "unknown key %.80q in %s%s", key.text, what, advice(key.text, known))
-			if meant, ok := closest(key.text, known); ok {
+			if meant := spelling.Closest(key.text, known); meant != "" {
 				r.misspelt[meant] = true
 			}
 		case seen[f] != nil:

@@ -41,7 +41,8 @@ func rootCommand() *cobra.Command {
 		SilenceErrors: true,
 	}
 	root.AddCommand(
-	// One command a line.
+		// One command a line.
+		importCommand(),
 	)
 	return root
 }
