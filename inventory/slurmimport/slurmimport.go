@@ -100,6 +100,10 @@ func (im *importer) addSettings() {
 			im.inv.Settings = merge(im.inv.Settings, line)
 		}
 	}
+	if s := im.config.Settings; s.TrackMemory && s.DefaultMemory.Size == 0 {
+		im.decide("a job that asks for no memory got a whole node's, and will get its CPUs' share; " +
+			"\"DefMemPerCPU: 0\" under settings brings the old rule back")
+	}
 	im.inv.Mail = inventory.Mail{Server: im.config.Settings.MailServer, From: im.config.Settings.MailFrom}
 }
 
