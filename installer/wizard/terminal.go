@@ -1,0 +1,140 @@
+package wizard
+
+import (
+	"io"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/charmbracelet/x/ansi"
+	"golang.org/x/term"
+)
+
+const frameTime = 80 * time.Millisecond
+
+// Terminal shows the hosts' progress below what has been printed, and redraws it in place. It leaves the terminal's
+// modes alone, so Ctrl-C is a signal as usual. Its methods may be called from any goroutine.
+type Terminal struct {
+	out  io.Writer
+	size func() (width, height int)
+	stop chan struct{}
+	done sync.WaitGroup
+
+	mu     sync.Mutex
+	board  board
+	drawn  []string // the lines of the board that are on the screen
+	tick   int
+	paused bool
+}
+
+// Available reports whether someone can see and answer questions.
+func Available() bool {
+	return term.IsTerminal(int(os.Stdin.Fd())) && term.IsTerminal(int(os.Stdout.Fd())) && os.Getenv("TERM") != "dumb"
+}
+
+// Open starts the view on standard output. Close ends it.
+func Open() *Terminal {
+	t := &Terminal{out: os.Stdout, size: screenSize, stop: make(chan struct{}), board: board{}}
+	t.done.Go(func() {
+		frames := time.NewTicker(frameTime)
+		defer frames.Stop()
+		for {
+			select {
+			case <-frames.C:
+				t.locked(func() { t.tick++; t.draw() })
+			case <-t.stop:
+				return
+			}
+		}
+	})
+	return t
+}
+
+func screenSize() (width, height int) {
+	width, height, err := term.GetSize(int(os.Stdout.Fd()))
+	if err != nil || width == 0 || height == 0 {
+		return 80, 24
+	}
+	return width, height
+}
+
+// Close leaves the last state of the board on the screen.
+func (t *Terminal) Close() {
+	close(t.stop)
+	t.done.Wait()
+	t.Keep()
+}
+
+func (t *Terminal) locked(do func()) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	do()
+}
+
+// Show records that a host has begun a phase, finished it, or failed in it.
+func (t *Terminal) Show(host, phase string, done bool, err error) {
+	r := row{host: printable(host), status: working, text: phase}
+	if err != nil {
+		r.status, r.text = failed, phase+": "+printable(err.Error())
+	} else if done {
+		r.status = finished
+	}
+	t.locked(func() {
+		first := len(t.board) == 0
+		if t.board[host] = r; first {
+			t.draw()
+		}
+	})
+}
+
+// Clear removes the board, so that other text can be printed.
+func (t *Terminal) Clear() {
+	t.locked(func() {
+		clear(t.board)
+		t.replace(nil)
+	})
+}
+
+// Keep leaves the board on the screen as it stands, so that other text can be printed below it.
+func (t *Terminal) Keep() {
+	t.locked(func() {
+		t.draw()
+		clear(t.board)
+		t.drawn = nil
+	})
+}
+
+// Aside takes the board off the screen while use has the terminal.
+func (t *Terminal) Aside(use func()) {
+	t.locked(func() {
+		t.paused = true
+		t.replace(nil)
+	})
+	defer t.locked(func() { t.paused = false })
+	use()
+}
+
+func (t *Terminal) draw() {
+	if !t.paused {
+		width, height := t.size()
+		t.replace(t.board.lines(width, height, t.tick))
+	}
+}
+
+func (t *Terminal) replace(lines []string) {
+	if slices.Equal(lines, t.drawn) {
+		return
+	}
+	var frame strings.Builder
+	if len(t.drawn) > 0 {
+		frame.WriteString("\r" + ansi.CursorUp(len(t.drawn)))
+	}
+	for _, line := range lines {
+		frame.WriteString(line + ansi.EraseLineRight + "\n")
+	}
+	frame.WriteString(ansi.EraseScreenBelow)
+	_, _ = io.WriteString(t.out, frame.String()) // a terminal that has gone must not stop an install
+	t.drawn = lines
+}
