@@ -1006,8 +1006,8 @@ func (z DependencyKind) Msgsize() (s int) {
 func (z *Distribution) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(3)
-	var zb0001Mask uint8 /* 3 bits */
+	zb0001Len := uint32(4)
+	var zb0001Mask uint8 /* 4 bits */
 	_ = zb0001Mask
 	if z.Method == 0 {
 		zb0001Len--
@@ -1020,6 +1020,10 @@ func (z *Distribution) MarshalMsg(b []byte) (o []byte, err error) {
 	if z.Hosts == nil {
 		zb0001Len--
 		zb0001Mask |= 0x4
+	}
+	if z.Pack == false {
+		zb0001Len--
+		zb0001Mask |= 0x8
 	}
 	// variable map header, size zb0001Len
 	o = append(o, 0x80|uint8(zb0001Len))
@@ -1043,6 +1047,11 @@ func (z *Distribution) MarshalMsg(b []byte) (o []byte, err error) {
 			for za0001 := range z.Hosts {
 				o = msgp.AppendString(o, z.Hosts[za0001])
 			}
+		}
+		if (zb0001Mask & 0x8) == 0 { // if not omitted
+			// string "4"
+			o = append(o, 0xa1, 0x34)
+			o = msgp.AppendBool(o, z.Pack)
 		}
 	}
 	return
@@ -1101,6 +1110,12 @@ func (z *Distribution) UnmarshalMsg(bts []byte) (o []byte, err error) {
 					return
 				}
 			}
+		case "4":
+			z.Pack, bts, err = msgp.ReadBoolBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Pack")
+				return
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -1119,6 +1134,7 @@ func (z *Distribution) Msgsize() (s int) {
 	for za0001 := range z.Hosts {
 		s += msgp.StringPrefixSize + len(z.Hosts[za0001])
 	}
+	s += 2 + msgp.BoolSize
 	return
 }
 
@@ -4365,63 +4381,10 @@ func (z *JobSpec) MarshalMsg(b []byte) (o []byte, err error) {
 		}
 		// string "34"
 		o = append(o, 0xa2, 0x33, 0x34)
-		// check for omitted fields
-		zb0002Len := uint32(2)
-		var zb0002Mask uint8 /* 2 bits */
-		_ = zb0002Mask
-		if z.Process.Umask == 0 {
-			zb0002Len--
-			zb0002Mask |= 0x1
-		}
-		if z.Process.Limits == nil {
-			zb0002Len--
-			zb0002Mask |= 0x2
-		}
-		// variable map header, size zb0002Len
-		o = append(o, 0x80|uint8(zb0002Len))
-
-		// skip if no fields are to be emitted
-		if zb0002Len != 0 {
-			if (zb0002Mask & 0x1) == 0 { // if not omitted
-				// string "1"
-				o = append(o, 0xa1, 0x31)
-				o = msgp.AppendUint32(o, z.Process.Umask)
-			}
-			if (zb0002Mask & 0x2) == 0 { // if not omitted
-				// string "2"
-				o = append(o, 0xa1, 0x32)
-				o = msgp.AppendArrayHeader(o, uint32(len(z.Process.Limits)))
-				for za0002 := range z.Process.Limits {
-					// check for omitted fields
-					zb0003Len := uint32(2)
-					var zb0003Mask uint8 /* 2 bits */
-					_ = zb0003Mask
-					if z.Process.Limits[za0002].Resource == 0 {
-						zb0003Len--
-						zb0003Mask |= 0x1
-					}
-					if z.Process.Limits[za0002].Soft == 0 {
-						zb0003Len--
-						zb0003Mask |= 0x2
-					}
-					// variable map header, size zb0003Len
-					o = append(o, 0x80|uint8(zb0003Len))
-
-					// skip if no fields are to be emitted
-					if zb0003Len != 0 {
-						if (zb0003Mask & 0x1) == 0 { // if not omitted
-							// string "1"
-							o = append(o, 0xa1, 0x31)
-							o = msgp.AppendInt(o, z.Process.Limits[za0002].Resource)
-						}
-						if (zb0003Mask & 0x2) == 0 { // if not omitted
-							// string "2"
-							o = append(o, 0xa1, 0x32)
-							o = msgp.AppendUint64(o, z.Process.Limits[za0002].Soft)
-						}
-					}
-				}
-			}
+		o, err = z.Process.MarshalMsg(o)
+		if err != nil {
+			err = msgp.WrapError(err, "Process")
+			return
 		}
 		if (zb0001Mask & 0x400000000) == 0 { // if not omitted
 			// string "35"
@@ -4690,81 +4653,10 @@ func (z *JobSpec) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				return
 			}
 		case "34":
-			var zb0010 uint32
-			zb0010, bts, err = msgp.ReadMapHeaderBytes(bts)
+			bts, err = z.Process.UnmarshalMsg(bts)
 			if err != nil {
 				err = msgp.WrapError(err, "Process")
 				return
-			}
-			for zb0010 > 0 {
-				zb0010--
-				field, bts, err = msgp.ReadMapKeyZC(bts)
-				if err != nil {
-					err = msgp.WrapError(err, "Process")
-					return
-				}
-				switch msgp.UnsafeString(field) {
-				case "1":
-					z.Process.Umask, bts, err = msgp.ReadUint32Bytes(bts)
-					if err != nil {
-						err = msgp.WrapError(err, "Process", "Umask")
-						return
-					}
-				case "2":
-					var zb0011 uint32
-					zb0011, bts, err = msgp.ReadArrayHeaderBytes(bts)
-					if err != nil {
-						err = msgp.WrapError(err, "Process", "Limits")
-						return
-					}
-					if cap(z.Process.Limits) >= int(zb0011) {
-						z.Process.Limits = (z.Process.Limits)[:zb0011]
-					} else {
-						z.Process.Limits = make([]ResourceLimit, zb0011)
-					}
-					for za0002 := range z.Process.Limits {
-						var zb0012 uint32
-						zb0012, bts, err = msgp.ReadMapHeaderBytes(bts)
-						if err != nil {
-							err = msgp.WrapError(err, "Process", "Limits", za0002)
-							return
-						}
-						for zb0012 > 0 {
-							zb0012--
-							field, bts, err = msgp.ReadMapKeyZC(bts)
-							if err != nil {
-								err = msgp.WrapError(err, "Process", "Limits", za0002)
-								return
-							}
-							switch msgp.UnsafeString(field) {
-							case "1":
-								z.Process.Limits[za0002].Resource, bts, err = msgp.ReadIntBytes(bts)
-								if err != nil {
-									err = msgp.WrapError(err, "Process", "Limits", za0002, "Resource")
-									return
-								}
-							case "2":
-								z.Process.Limits[za0002].Soft, bts, err = msgp.ReadUint64Bytes(bts)
-								if err != nil {
-									err = msgp.WrapError(err, "Process", "Limits", za0002, "Soft")
-									return
-								}
-							default:
-								bts, err = msgp.Skip(bts)
-								if err != nil {
-									err = msgp.WrapError(err, "Process", "Limits", za0002)
-									return
-								}
-							}
-						}
-					}
-				default:
-					bts, err = msgp.Skip(bts)
-					if err != nil {
-						err = msgp.WrapError(err, "Process")
-						return
-					}
-				}
 			}
 		case "35":
 			z.LoginEnv, bts, err = msgp.ReadBoolBytes(bts)
@@ -4790,7 +4682,7 @@ func (z *JobSpec) Msgsize() (s int) {
 	for za0001 := range z.Args {
 		s += msgp.StringPrefixSize + len(z.Args[za0001])
 	}
-	s += 3 + msgp.StringPrefixSize + len(z.SubmitLine) + 3 + msgp.StringPrefixSize + len(z.WorkDir) + 3 + msgp.StringPrefixSize + len(z.SubmitHost) + 3 + msgp.IntSize + 3 + z.IO.Msgsize() + 3 + 1 + 2 + msgp.Uint32Size + 2 + msgp.ArrayHeaderSize + (len(z.Process.Limits) * (5 + msgp.IntSize + msgp.Uint64Size)) + 3 + msgp.BoolSize
+	s += 3 + msgp.StringPrefixSize + len(z.SubmitLine) + 3 + msgp.StringPrefixSize + len(z.WorkDir) + 3 + msgp.StringPrefixSize + len(z.SubmitHost) + 3 + msgp.IntSize + 3 + z.IO.Msgsize() + 3 + z.Process.Msgsize() + 3 + msgp.BoolSize
 	return
 }
 
@@ -9201,8 +9093,8 @@ func (z Per) Msgsize() (s int) {
 func (z *Process) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(2)
-	var zb0001Mask uint8 /* 2 bits */
+	zb0001Len := uint32(3)
+	var zb0001Mask uint8 /* 3 bits */
 	_ = zb0001Mask
 	if z.Umask == 0 {
 		zb0001Len--
@@ -9211,6 +9103,10 @@ func (z *Process) MarshalMsg(b []byte) (o []byte, err error) {
 	if z.Limits == nil {
 		zb0001Len--
 		zb0001Mask |= 0x2
+	}
+	if z.Chosen == false {
+		zb0001Len--
+		zb0001Mask |= 0x4
 	}
 	// variable map header, size zb0001Len
 	o = append(o, 0x80|uint8(zb0001Len))
@@ -9256,6 +9152,11 @@ func (z *Process) MarshalMsg(b []byte) (o []byte, err error) {
 					}
 				}
 			}
+		}
+		if (zb0001Mask & 0x4) == 0 { // if not omitted
+			// string "3"
+			o = append(o, 0xa1, 0x33)
+			o = msgp.AppendBool(o, z.Chosen)
 		}
 	}
 	return
@@ -9333,6 +9234,12 @@ func (z *Process) UnmarshalMsg(bts []byte) (o []byte, err error) {
 					}
 				}
 			}
+		case "3":
+			z.Chosen, bts, err = msgp.ReadBoolBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Chosen")
+				return
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -9347,7 +9254,7 @@ func (z *Process) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *Process) Msgsize() (s int) {
-	s = 1 + 2 + msgp.Uint32Size + 2 + msgp.ArrayHeaderSize + (len(z.Limits) * (5 + msgp.IntSize + msgp.Uint64Size))
+	s = 1 + 2 + msgp.Uint32Size + 2 + msgp.ArrayHeaderSize + (len(z.Limits) * (5 + msgp.IntSize + msgp.Uint64Size)) + 2 + msgp.BoolSize
 	return
 }
 
@@ -9639,8 +9546,8 @@ func (z ResourceLimit) Msgsize() (s int) {
 func (z *Resources) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(27)
-	var zb0001Mask uint32 /* 27 bits */
+	zb0001Len := uint32(28)
+	var zb0001Mask uint32 /* 28 bits */
 	_ = zb0001Mask
 	if z.MinNodes == 0 {
 		zb0001Len--
@@ -9741,6 +9648,10 @@ func (z *Resources) MarshalMsg(b []byte) (o []byte, err error) {
 	if z.UseMinNodes == false {
 		zb0001Len--
 		zb0001Mask |= 0x2000000
+	}
+	if z.GresBind == "" {
+		zb0001Len--
+		zb0001Mask |= 0x8000000
 	}
 	// variable map header, size zb0001Len
 	o = msgp.AppendMapHeader(o, zb0001Len)
@@ -9892,6 +9803,11 @@ func (z *Resources) MarshalMsg(b []byte) (o []byte, err error) {
 		if err != nil {
 			err = msgp.WrapError(err, "Distribution")
 			return
+		}
+		if (zb0001Mask & 0x8000000) == 0 { // if not omitted
+			// string "28"
+			o = append(o, 0xa2, 0x32, 0x38)
+			o = msgp.AppendString(o, z.GresBind)
 		}
 	}
 	return
@@ -10098,6 +10014,12 @@ func (z *Resources) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				err = msgp.WrapError(err, "Distribution")
 				return
 			}
+		case "28":
+			z.GresBind, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "GresBind")
+				return
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -10116,7 +10038,7 @@ func (z *Resources) Msgsize() (s int) {
 	for za0001 := range z.Gres {
 		s += z.Gres[za0001].Msgsize()
 	}
-	s += 3 + msgp.StringPrefixSize + len(z.NodeList) + 3 + msgp.StringPrefixSize + len(z.Exclude) + 3 + msgp.StringPrefixSize + len(z.Constraint) + 3 + msgp.StringPrefixSize + len(z.Prefer) + 3 + msgp.Uint8Size + 3 + msgp.BoolSize + 3 + msgp.BoolSize + 3 + msgp.BoolSize + 3 + msgp.BoolSize + 3 + msgp.BoolSize + 3 + z.Distribution.Msgsize()
+	s += 3 + msgp.StringPrefixSize + len(z.NodeList) + 3 + msgp.StringPrefixSize + len(z.Exclude) + 3 + msgp.StringPrefixSize + len(z.Constraint) + 3 + msgp.StringPrefixSize + len(z.Prefer) + 3 + msgp.Uint8Size + 3 + msgp.BoolSize + 3 + msgp.BoolSize + 3 + msgp.BoolSize + 3 + msgp.BoolSize + 3 + msgp.BoolSize + 3 + z.Distribution.Msgsize() + 3 + msgp.StringPrefixSize + len(z.GresBind)
 	return
 }
 

@@ -87,6 +87,9 @@ type IO struct {
 type Process struct {
 	Umask  uint32          `msg:"1,omitempty"`
 	Limits []ResourceLimit `msg:"2,omitempty"`
+	// Chosen tells that the user picked Limits with --propagate, so that all of them apply, whatever
+	// Settings.PropagateLimits says.
+	Chosen bool `msg:"3,omitempty"`
 }
 
 // ResourceLimit is a soft limit of setrlimit(2).

@@ -29,6 +29,7 @@ type Resources struct {
 	Spread         bool          `msg:"25,omitempty"` // --spread-job
 	UseMinNodes    bool          `msg:"26,omitempty"`
 	Distribution   Distribution  `msg:"27,omitempty"`
+	GresBind       string        `msg:"28,omitempty"` // as --tres-bind: gres/gpu:none. The GRES that it names are not divided among tasks
 }
 
 // Memory is a request for memory. Size zero per node means all of the node's.
@@ -78,6 +79,7 @@ type Distribution struct {
 	Method DistributionMethod `msg:"1,omitempty"`
 	Plane  int                `msg:"2,omitempty"` // the block size of DistributePlane
 	Hosts  []string           `msg:"3,omitempty"` // the node of each task under DistributeArbitrary
+	Pack   bool               `msg:"4,omitempty"` // under DistributeBlock, fill each node before the next
 }
 
 // DistributionMethod is the first part of --distribution.

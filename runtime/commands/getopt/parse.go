@@ -44,7 +44,7 @@ func (t *Table[T]) parseLong(options *T, word string, rest []string) ([]string, 
 		}
 		value, rest = rest[0], rest[1:]
 	}
-	return rest, option.Apply(options, value)
+	return rest, t.apply(options, option, value)
 }
 
 // findLong returns the option that typed names or abbreviates, and its full spelling.
@@ -93,7 +93,7 @@ func (t *Table[T]) parseBundle(options *T, letters string, rest []string) ([]str
 			}
 			value, rest = rest[0], rest[1:]
 		}
-		if err := option.Apply(options, value); err != nil {
+		if err := t.apply(options, option, value); err != nil {
 			return nil, err
 		}
 	}

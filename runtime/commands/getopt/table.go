@@ -13,6 +13,8 @@ type Table[T any] struct {
 	Operands string // how the help shows what follows the options: "SCRIPT [ARG...]"
 	// InOrder ends the options at the first operand. Otherwise options and operands may be mixed.
 	InOrder bool
+	// Around, if set, is called for each option in place of Option.Apply.
+	Around func(options *T, option *Option[T], value string) error
 }
 
 // Option declares one option. It has exactly one of Set, Refused and Show.
@@ -63,6 +65,13 @@ func (o *Option[T]) Apply(options *T, value string) error {
 	return o.Set(options, value)
 }
 
+func (t *Table[T]) apply(options *T, option *Option[T], value string) error {
+	if t.Around != nil {
+		return t.Around(options, option, value)
+	}
+	return option.Apply(options, value)
+}
+
 // ApplyEnv applies the options whose variables are set, in the order of the table. An empty variable
 // counts as unset.
 func (t *Table[T]) ApplyEnv(options *T, getenv func(string) string) error {
@@ -76,7 +85,7 @@ func (t *Table[T]) ApplyEnv(options *T, getenv func(string) string) error {
 			if option.Refused != "" {
 				return fmt.Errorf("%s (%s) is not supported: %s", name, option.Name(), option.Refused)
 			}
-			if err := option.Apply(options, value); err != nil {
+			if err := t.apply(options, option, value); err != nil {
 				return err
 			}
 		}
