@@ -3,6 +3,7 @@ package main
 import (
 	"cluster/runtime/commands/cli"
 	"cluster/runtime/commands/sacct"
+	"cluster/runtime/commands/sbatch"
 )
 
 type command struct {
@@ -14,5 +15,6 @@ type command struct {
 func commands() []command {
 	return []command{
 		{"sacct", sacct.Main, sacct.Manual},
+		{"sbatch", sbatch.Main, sbatch.Manual},
 	}
 }

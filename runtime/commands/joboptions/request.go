@@ -1,0 +1,46 @@
+package joboptions
+
+import (
+	"errors"
+	"fmt"
+
+	"cluster/runtime/client"
+	"cluster/runtime/commands/cli"
+	"cluster/runtime/commands/describe"
+	"cluster/runtime/model"
+	"cluster/runtime/wire"
+)
+
+// Refused words the controller's refusal of a job. Slurm's commands check GRES before they ask, so that
+// refusal comes without the prefix.
+func Refused(prefix string, err error) error {
+	if model.CodeOf(err) == model.CodeInvalidGres {
+		return err
+	}
+	return fmt.Errorf("%s: %w", prefix, err)
+}
+
+// Forecast answers --test-only.
+func Forecast(c *cli.Command, request *wire.Submit) error {
+	request.TestOnly = true
+	var reply wire.Submitted
+	err := c.Client.Call(request, &reply)
+	if errors.Is(err, client.ErrUncertain) { // nothing was going to be submitted
+		err = model.CodeUnavailable.Err()
+	}
+	if model.CodeOf(err) == model.CodeInvalidGres {
+		return err
+	} else if err != nil {
+		return cli.Refusal("allocation failure", err)
+	} else if reply.Forecast == nil {
+		return model.CodeProtocol.Err()
+	}
+	clock, err := describe.NewClock(c.Getenv)
+	if err != nil {
+		c.Report(err)
+	}
+	f := reply.Forecast
+	c.Infof("Job %s to start at %s using %d processors on nodes %s in partition %s",
+		reply.ID, clock.Append(nil, f.Start, "Unknown"), f.CPUs, f.NodeList, f.Partition)
+	return nil
+}
