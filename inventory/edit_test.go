@@ -246,3 +246,21 @@ func TestWriteReadsBack(t *testing.T) {
 		t.Errorf("hosts that are alike do not share an entry:\n%s", text)
 	}
 }
+
+// TestDamagedFiles reaches further into the YAML grammar than a short run of FuzzParse does.
+func TestDamagedFiles(t *testing.T) {
+	pieces := []string{"", " ", "  ", "\n", "\t", "- ", "-", ": ", ":", ",", "[", "]", "{", "}", "[]", "{}", "#", "'", `"`, "''",
+		"&a ", "*a", "<<: ", "? ", "!", "|\n", ">-\n", "---\n", "...\n", "%", "~", "null", "é", "0", "all", "\n  - ", "\n    "}
+	rapid.Check(t, func(rt *rapid.T) {
+		text := rapid.SampledFrom([]string{small, fullText(t), inBracesOnly}).Draw(rt, "text")
+		for range rapid.IntRange(1, 3).Draw(rt, "changes") {
+			at := rapid.IntRange(0, len(text)).Draw(rt, "at")
+			if rapid.Bool().Draw(rt, "from the end") {
+				at = len(text) - at
+			}
+			cut := min(at+rapid.IntRange(0, 12).Draw(rt, "cut"), len(text))
+			text = text[:at] + rapid.SampledFrom(pieces).Draw(rt, "piece") + text[cut:]
+		}
+		checkAnyText(rt, text)
+	})
+}

@@ -24,10 +24,15 @@ hosts:
     roles: [compute]
 `
 
-func mustParse(t interface {
+const inBracesOnly = `{name: a, hosts: [{name: b, roles: controller}, {name: "c[1-2]", roles: &a [compute]},
+  {name: d, roles: *a}], partitions: [{name: p, nodes: [c1, d]}]}`
+
+type tester interface {
 	Helper()
 	Fatalf(string, ...any)
-}, text string) *Inventory {
+}
+
+func mustParse(t tester, text string) *Inventory {
 	t.Helper()
 	inv, err := Parse("/site/cluster.yaml", []byte(text))
 	if err != nil {
@@ -142,6 +147,7 @@ func TestOneMistake(t *testing.T) {
 		{"# nothing\n", `1: the file is empty`},
 		{"just words", `1: the inventory must be written as keys and values`},
 		{"name: lab\n", `1: the inventory needs "hosts"`},
+		{"name: lab\nhosts:\n  -\n", `1: the inventory needs "hosts"`},
 		{"version: 2\nfuture: x\n", `1: this inventory has format version 2`},
 		{small + "---\nname: other\n", `8: a second YAML document`},
 		{small + "\tcpus: 2\n", `7: not valid YAML: the line is indented with a tab`},
@@ -243,6 +249,9 @@ func TestLimits(t *testing.T) {
 	for text, want := range map[string]string{
 		small + strings.Repeat("#", MaxFileSize):                      "larger than 4 MiB",
 		bomb.String():                                                 "once its aliases are expanded",
+		strings.Repeat("-\n", 2*maxEmpty):                             "without a value",
+		strings.Repeat("- a:\n", 2*maxEmpty):                          "without a value",
+		"[" + strings.Repeat("{a},", 2*maxEmpty):                      "without a value",
 		wide.String():                                                 "keys in one section",
 		strings.Repeat("[", 10_000):                                   "levels of nesting",
 		strings.Repeat("- ", 10_000) + "x":                            "levels of nesting",
@@ -271,34 +280,36 @@ func TestLoad(t *testing.T) {
 	}
 }
 
-// FuzzParse checks that whatever is accepted can be written out and read back, and edited without harm.
 func FuzzParse(f *testing.F) {
 	f.Add(small)
 	f.Add(fullText(f))
-	f.Add(`{name: a, hosts: [{name: b, roles: controller}, {name: "c[1-2]", roles: &r [compute]}], partitions: [{name: p, nodes: [c1, c2]}]}`)
-	f.Fuzz(func(t *testing.T, text string) {
-		inv, err := Parse("/site/cluster.yaml", []byte(text))
-		if err != nil {
-			if _, ok := errors.AsType[Mistakes](err); !ok {
-				t.Fatalf("%T is not a list of mistakes", err)
-			}
-			return
+	f.Add(inBracesOnly)
+	f.Fuzz(func(t *testing.T, text string) { checkAnyText(t, text) })
+}
+
+// checkAnyText checks that whatever is accepted can be written out and read back, and edited without harm.
+func checkAnyText(t tester, text string) {
+	inv, err := Parse("/site/cluster.yaml", []byte(text))
+	if err != nil {
+		if _, ok := errors.AsType[Mistakes](err); !ok {
+			t.Fatalf("%T is not a list of mistakes", err)
 		}
-		if again := mustParse(t, string(Write(inv))); !reflect.DeepEqual(again, inv) {
-			t.Fatalf("read %+v\nthen %+v", inv, again)
+		return
+	}
+	if again := mustParse(t, string(Write(inv))); !reflect.DeepEqual(again, inv) {
+		t.Fatalf("read %+v\nthen %+v", inv, again)
+	}
+	last := inv.Hosts[len(inv.Hosts)-1].Name
+	if edited, err := RemoveHost("/site/cluster.yaml", []byte(text), last); err == nil {
+		if got := mustParse(t, string(edited)); len(got.Hosts) != len(inv.Hosts)-1 {
+			t.Fatalf("removing %s left %v", last, Names(got.Hosts))
 		}
-		last := inv.Hosts[len(inv.Hosts)-1].Name
-		if edited, err := RemoveHost("/site/cluster.yaml", []byte(text), last); err == nil {
-			if got := mustParse(t, string(edited)); len(got.Hosts) != len(inv.Hosts)-1 {
-				t.Fatalf("removing %s left %v", last, Names(got.Hosts))
-			}
+	}
+	if edited, err := AddHosts("/site/cluster.yaml", []byte(text), NewHosts{Names: "new[1-2]"}); err == nil {
+		if got := mustParse(t, string(edited)); len(got.Hosts) != len(inv.Hosts)+2 {
+			t.Fatalf("adding two left %v", Names(got.Hosts))
 		}
-		if edited, err := AddHosts("/site/cluster.yaml", []byte(text), NewHosts{Names: "new[1-2]"}); err == nil {
-			if got := mustParse(t, string(edited)); len(got.Hosts) != len(inv.Hosts)+2 {
-				t.Fatalf("adding two left %v", Names(got.Hosts))
-			}
-		}
-	})
+	}
 }
 
 func BenchmarkParse(b *testing.B) {

@@ -15,12 +15,8 @@ import (
 	"cluster/runtime/spelling"
 )
 
-// Bounds on the shape of the YAML. The parser's cost grows with the square of the first two.
-const (
-	maxDepth  = 32
-	maxKeys   = 1000      // in one mapping
-	maxValues = 1_000_000 // with aliases expanded
-)
+// maxValues bounds the values of a file with its aliases expanded.
+const maxValues = 2_000_000
 
 type kind uint8
 
@@ -89,7 +85,7 @@ func (n *node) add(item *node) {
 // tree parses the YAML. It returns nil if that is not possible.
 func (r *reader) tree(doc document) *node {
 	tokens := lexer.Tokenize(doc.yaml())
-	if !r.checkShape(tokens, doc) {
+	if !r.checkShape(tokens) {
 		return nil
 	}
 	file, err := parser.Parse(tokens, 0, parser.AllowDuplicateMapKey())
@@ -119,42 +115,12 @@ func (r *reader) tree(doc document) *node {
 	return root
 }
 
-// checkShape refuses what the parser would be slow on.
-func (r *reader) checkShape(tokens token.Tokens, doc document) bool {
-	type level struct{ column, keys int } // the column is zero inside brackets
-	var open []level
-	for _, t := range tokens {
-		inBrackets := len(open) > 0 && open[len(open)-1].column == 0
-		switch {
-		case t.Type == token.SequenceStartType || t.Type == token.MappingStartType:
-			open = append(open, level{})
-		case t.Type == token.SequenceEndType || t.Type == token.MappingEndType:
-			open = open[:max(len(open)-1, 0)]
-		case t.Type == token.SequenceEntryType || t.Type == token.MappingKeyType || t.NextType() == token.MappingValueType:
-			column := max(t.Position.Column, 1)
-			for !inBrackets && len(open) > 0 && open[len(open)-1].column > column {
-				open = open[:len(open)-1]
-			}
-			if !inBrackets && (len(open) == 0 || open[len(open)-1].column < column) {
-				open = append(open, level{column: column})
-			}
-			if t.Type != token.SequenceEntryType {
-				open[len(open)-1].keys++
-			}
-		}
-		if len(open) > maxDepth || len(open) > 0 && open[len(open)-1].keys > maxKeys {
-			r.failAt(min(t.Position.Line, len(doc.lines)),
-				"more than %d levels of nesting, or %d keys in one section", maxDepth, maxKeys)
-			return false
-		}
-	}
-	return true
-}
-
 func (r *reader) syntaxError(err error, doc document) {
-	line, cause := 1, err.Error()
+	line, cause := 1, ""
 	if located, ok := errors.AsType[yaml.Error](err); ok && located.GetToken() != nil {
 		line, cause = located.GetToken().Position.Line, located.GetMessage()
+	} else {
+		cause = err.Error() // for a located one, this would render the source, in quadratic time
 	}
 	line = max(min(line, len(doc.lines)), 1)
 	text := doc.lines[line-1].text

@@ -53,7 +53,8 @@ func (r *reader) section(n *node, what string, fields []field) {
 
 // require reports a missing key, unless a misspelling of it has been reported.
 func (r *reader) require(n *node, what, key string) {
-	if value := n.get(key); n.kind == mapping && len(value.elements()) == 0 && !r.misspelt[key] {
+	given := slices.ContainsFunc(n.get(key).elements(), func(item *node) bool { return item.kind != empty })
+	if n.kind == mapping && !given && !r.misspelt[key] {
 		r.fail(n, "%s needs %q", what, key)
 	}
 }
