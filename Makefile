@@ -5,10 +5,15 @@ BUILD := $(GO) build -trimpath -ldflags='-s -w'
 LINT_VERSION := v2.15.0
 LINT := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/cluster/golangci-lint-$(LINT_VERSION)/golangci-lint
 
-.PHONY: build generate test lint e2e clean
+.PHONY: build cross generate test lint e2e clean
 
 build:
 	$(BUILD) -o bin/ ./cmd/...
+
+# The programs for hosts whose system or processor differs from this machine's.
+cross:
+	GOOS=linux GOARCH=amd64 $(BUILD) -o bin/linux-amd64/ ./cmd/...
+	GOOS=linux GOARCH=arm64 $(BUILD) -o bin/linux-arm64/ ./cmd/...
 
 generate:
 	$(GO) generate ./...

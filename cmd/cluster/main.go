@@ -41,7 +41,18 @@ func rootCommand() *cobra.Command {
 		SilenceErrors: true,
 	}
 	root.AddCommand(
-		// One command a line.
+		initCommand(),
+		applyCommand(),
+		addNodeCommand(),
+		drainCommand(),
+		resumeCommand(),
+		removeNodeCommand(),
+		statusCommand(),
+		doctorCommand(),
+		logsCommand(),
+		configCommand(),
+		resetCommand(),
+		agentCommand(),
 		importCommand(),
 	)
 	return root

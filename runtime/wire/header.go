@@ -57,6 +57,10 @@ const (
 // Service returns the daemon that serves op.
 func (op Op) Service() Service { return Service(min(op/100, 255)) }
 
+// Knock returns an operation that the service's daemon always refuses with CodeNotSupported. That answer
+// proves the path to it.
+func (s Service) Knock() Op { return Op(s)*100 + 99 }
+
 // The controller's operations.
 const (
 	OpPing Op = 1 + iota

@@ -1,0 +1,242 @@
+package installer
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"net/netip"
+	"slices"
+	"strings"
+
+	"cluster/auth"
+	"cluster/configgen"
+	"cluster/installer/agent"
+	"cluster/installer/converge"
+	"cluster/installer/facts"
+	"cluster/installer/preflight"
+	"cluster/inventory"
+	"cluster/runtime/hostlist"
+)
+
+// Plan is what it takes to bring the hosts to the inventory.
+type Plan struct {
+	// Findings holds the notes and warnings of the preflight, and after Apply those of the hosts.
+	Findings preflight.Findings
+	// Config is the generated configuration. A plan to reset has none.
+	Config *configgen.Config
+
+	inv        *inventory.Inventory
+	mode       access
+	targets    []*target
+	controller *target
+	record     *record
+	accounts   []converge.Account
+	issued     *agent.Issued
+	tested     []string // the nodes that have run the test job
+}
+
+// Refusal reports that the preflight has found problems.
+type Refusal struct{ Findings preflight.Findings }
+
+func (r *Refusal) Error() string {
+	lines := []string{"nothing was changed, because of what the preflight found:"}
+	for _, finding := range r.Findings.Sorted() {
+		lines = append(lines, finding.String())
+	}
+	return strings.Join(lines, "\n")
+}
+
+// Plan locks the hosts, and finds out what has to change on them. The named hosts, which the inventory must
+// no longer list, leave the cluster.
+func (s *Session) Plan(ctx context.Context, inv *inventory.Inventory, leaving ...inventory.Host) (*Plan, error) {
+	return s.plan(ctx, inv, leaving, locked)
+}
+
+// Preview is Plan without the lock, for a plan that is only looked at.
+func (s *Session) Preview(ctx context.Context, inv *inventory.Inventory, leaving ...inventory.Host) (*Plan, error) {
+	return s.plan(ctx, inv, leaving, readOnly)
+}
+
+func (s *Session) plan(ctx context.Context, inv *inventory.Inventory, leaving []inventory.Host, mode access) (*Plan, error) {
+	p, err := s.examine(ctx, inv, leaving, mode)
+	if err != nil {
+		return nil, err
+	}
+	if p.Findings.Count(preflight.Problem) > 0 {
+		return nil, &Refusal{p.Findings}
+	}
+	return p, s.compare(ctx, p)
+}
+
+// examine takes a plan through the preflight, and generates the configuration if it can.
+func (s *Session) examine(ctx context.Context, inv *inventory.Inventory, leaving []inventory.Host, mode access) (*Plan, error) {
+	p := &Plan{inv: inv, mode: mode, targets: targetsOf(slices.Concat(inv.Hosts, leaving)), record: &record{}}
+	for _, t := range p.targets[len(inv.Hosts):] {
+		t.leaving = true
+	}
+	p.controller = those(p.targets, isController)[0]
+	err := s.survey(ctx, inv, p.targets, mode)
+	if err == nil && p.controller.err == nil {
+		p.record, err = readRecord(ctx, p.controller)
+	}
+	if err != nil {
+		return nil, err
+	}
+	survey := s.preflight(ctx, p)
+	if p.controller.err == nil {
+		p.checkDepartures(ctx, survey)
+		p.generate(survey)
+	}
+	p.checkAbsent(survey)
+	p.Findings = survey.Findings
+	return p, interruption(ctx)
+}
+
+func (p *Plan) staying() []*target {
+	return those(p.targets, func(t *target) bool { return !t.leaving })
+}
+
+func (s *Session) preflight(ctx context.Context, p *Plan) *preflight.Survey {
+	survey := &preflight.Survey{Inventory: p.inv, ReplaceExisting: s.options.ReplaceExisting}
+	for _, t := range alive(p.staying()) {
+		survey.Hosts = append(survey.Hosts, &t.Host)
+	}
+	survey.CheckHosts()
+	survey.ChooseAddresses(func(name string) []netip.Addr { return facts.Resolve(ctx, name) })
+	p.accounts = survey.ChooseAccounts(p.record.Accounts, func(keys []string) {
+		each(p.staying(), func(t *target) {
+			var more facts.Accounts
+			more, t.err = agent.Lookup.Call(ctx, t.agent, keys)
+			t.Facts.Accounts.Add(more)
+		})
+	})
+	return survey
+}
+
+// checkAbsent decides whether the work can go on without the hosts that failed. A first install needs them
+// all, since the users' numbers must suit each of them.
+func (p *Plan) checkAbsent(survey *preflight.Survey) {
+	severity := preflight.Warning
+	if p.controller.err != nil || p.controller.Installed == nil {
+		severity = preflight.Problem
+	}
+	for _, t := range p.targets {
+		if t.err != nil {
+			survey.Findings.Add(severity, []string{t.Name}, t.err.Error(), "")
+		}
+	}
+}
+
+// checkDepartures guards against an inventory that is out of date, or that would cut off jobs or history.
+func (p *Plan) checkDepartures(ctx context.Context, survey *preflight.Survey) {
+	var retiring []string
+	for _, name := range slices.Sorted(maps.Keys(p.record.Hosts)) {
+		before, _ := auth.ParseRoles(p.record.Hosts[name].Roles...)
+		host, listed := p.inv.Host(name)
+		if !listed && !slices.Contains(namesOf(p.targets), name) {
+			survey.Findings.Add(preflight.Problem, []string{name}, "it is in the cluster, but not in this inventory",
+				"use the current inventory, or take the host out with `cluster remove-node`")
+		} else if listed && before.Has(auth.Compute) && !host.Has(inventory.Compute) {
+			retiring = append(retiring, name)
+		}
+		if before.Has(auth.Dbd) && !host.Has(inventory.Dbd) {
+			survey.Findings.Add(preflight.Warning, []string{name}, "the job history so far stays on this host, and sacct will no longer show it", "")
+		}
+	}
+	if len(retiring) == 0 {
+		return
+	}
+	if busy, err := busyNodes(ctx, p.controller, retiring); err != nil {
+		survey.Findings.Add(preflight.Problem, retiring, "it loses the compute role, and may have jobs: "+err.Error(), "start the controller")
+	} else if len(busy) > 0 {
+		survey.Findings.Add(preflight.Problem, busy, "it loses the compute role, but has jobs",
+			fmt.Sprintf("cluster drain %s --reason retiring --wait", hostlist.Compress(busy)))
+	}
+}
+
+// generate brings the record up to date, and makes the configuration from it.
+func (p *Plan) generate(survey *preflight.Survey) {
+	for _, t := range p.targets {
+		if t.leaving {
+			delete(p.record.Hosts, t.Name)
+		} else if t.err == nil {
+			hardware := t.Facts.Hardware.Settle(p.record.Hosts[t.Name].Facts)
+			hardware.Address = t.IP
+			p.record.Hosts[t.Name] = recordedHost{Roles: t.Roles.Names(), Facts: hardware}
+		}
+	}
+	for _, account := range p.accounts {
+		p.record.Accounts[account.Name] = preflight.ID{UID: account.UID, GID: account.GID, Group: account.Group}
+	}
+	var err error
+	if p.Config, err = configgen.Generate(p.inv, p.record.facts(), converge.CurrentPrograms); err != nil {
+		survey.Findings.Add(preflight.Problem, nil, err.Error(), "")
+		return
+	}
+	for _, warning := range p.Config.Warnings {
+		survey.Findings.Add(preflight.Warning, nil, warning, "")
+	}
+	ports := p.ports()
+	for _, host := range survey.Hosts {
+		survey.CheckPorts(host, ports[host.Name])
+	}
+}
+
+// compare has each host compare itself with its goal.
+func (s *Session) compare(ctx context.Context, p *Plan) error {
+	if err := p.issue(ctx); err != nil {
+		return errors.Join(interruption(ctx), fmt.Errorf("%s: issue certificates: %w", p.controller.Name, err))
+	}
+	goals, err := newGoals(p, s.options)
+	if err != nil {
+		return err
+	}
+	reached := alive(p.targets)
+	each(reached, func(t *target) {
+		if goal := goals.of(t); goal != nil {
+			t.plan, t.err = agent.Prepare.Call(ctx, t.agent, goal)
+		}
+	})
+	if err := interruption(ctx); err != nil {
+		return err
+	} else if p.controller.err != nil || p.controller.Installed == nil {
+		return failures(reached)
+	}
+	return nil
+}
+
+func (p *Plan) issue(ctx context.Context) error {
+	request := agent.IssueRequest{Cluster: p.inv.Name, Revoked: p.record.Revoked}
+	for _, t := range p.targets {
+		if t.leaving {
+			request.Revoke = append(request.Revoke, t.Name)
+		} else if t.err == nil {
+			request.Hosts = append(request.Hosts, agent.Applicant{
+				Name: t.Name, Roles: certifiedRoles(t.Roles), Request: t.found.Request, Certificate: t.found.Certificate,
+			})
+		}
+	}
+	issued, err := agent.Issue.Call(ctx, p.controller.agent, request)
+	if err == nil {
+		p.issued, p.record.Revoked = issued, issued.Revoked
+	}
+	return err
+}
+
+func certifiedRoles(roles inventory.Roles) auth.Roles {
+	certified, _ := auth.ParseRoles(roles.Names()...) // the two have the same names
+	return certified
+}
+
+// Empty reports whether there is nothing to change on the hosts that answered.
+func (p *Plan) Empty() bool { return len(p.changing()) == 0 }
+
+func (p *Plan) changing() []*target {
+	return those(alive(p.targets), func(t *target) bool { return len(t.plan.Changes) > 0 })
+}
+
+// Failure returns why the plan leaves out some of the named hosts, or nil if it covers them all.
+func (p *Plan) Failure(names []string) error {
+	return failures(those(p.targets, func(t *target) bool { return slices.Contains(names, t.Name) }))
+}
