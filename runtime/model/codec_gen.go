@@ -2148,8 +2148,8 @@ func (z *IO) Msgsize() (s int) {
 func (z *Job) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(38)
-	var zb0001Mask uint64 /* 38 bits */
+	zb0001Len := uint32(39)
+	var zb0001Mask uint64 /* 39 bits */
 	_ = zb0001Mask
 	if z.ID == 0 {
 		zb0001Len--
@@ -2286,6 +2286,10 @@ func (z *Job) MarshalMsg(b []byte) (o []byte, err error) {
 	if z.Mailed == 0 {
 		zb0001Len--
 		zb0001Mask |= 0x2000000000
+	}
+	if z.NextStepNode == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x4000000000
 	}
 	// variable map header, size zb0001Len
 	o = msgp.AppendMapHeader(o, zb0001Len)
@@ -2600,6 +2604,11 @@ func (z *Job) MarshalMsg(b []byte) (o []byte, err error) {
 			// string "38"
 			o = append(o, 0xa2, 0x33, 0x38)
 			o = msgp.AppendUint16(o, uint16(z.Mailed))
+		}
+		if (zb0001Mask & 0x4000000000) == 0 { // if not omitted
+			// string "39"
+			o = append(o, 0xa2, 0x33, 0x39)
+			o = msgp.AppendInt(o, z.NextStepNode)
 		}
 	}
 	return
@@ -3073,6 +3082,12 @@ func (z *Job) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				}
 				z.Mailed = MailType(zb0025)
 			}
+		case "39":
+			z.NextStepNode, bts, err = msgp.ReadIntBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "NextStepNode")
+				return
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -3113,7 +3128,7 @@ func (z *Job) Msgsize() (s int) {
 	} else {
 		s += msgp.Uint32Size
 	}
-	s += 3 + msgp.StringPrefixSize + len(z.FailedNode) + 3 + msgp.StringPrefixSize + len(z.AdminComment) + 3 + msgp.StringPrefixSize + len(string(z.Script)) + 3 + msgp.StringPrefixSize + len(string(z.Env)) + 3 + msgp.Uint64Size + 3 + msgp.Uint32Size + 3 + msgp.Uint16Size
+	s += 3 + msgp.StringPrefixSize + len(z.FailedNode) + 3 + msgp.StringPrefixSize + len(z.AdminComment) + 3 + msgp.StringPrefixSize + len(string(z.Script)) + 3 + msgp.StringPrefixSize + len(string(z.Env)) + 3 + msgp.Uint64Size + 3 + msgp.Uint32Size + 3 + msgp.Uint16Size + 3 + msgp.IntSize
 	return
 }
 
@@ -11104,8 +11119,8 @@ func (z *Settings) Msgsize() (s int) {
 func (z *Share) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(8)
-	var zb0001Mask uint8 /* 8 bits */
+	zb0001Len := uint32(9)
+	var zb0001Mask uint16 /* 9 bits */
 	_ = zb0001Mask
 	if z.Node == "" {
 		zb0001Len--
@@ -11138,6 +11153,10 @@ func (z *Share) MarshalMsg(b []byte) (o []byte, err error) {
 	if z.Released == false {
 		zb0001Len--
 		zb0001Mask |= 0x80
+	}
+	if z.CoreCPUs == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x100
 	}
 	// variable map header, size zb0001Len
 	o = append(o, 0x80|uint8(zb0001Len))
@@ -11196,6 +11215,11 @@ func (z *Share) MarshalMsg(b []byte) (o []byte, err error) {
 			// string "8"
 			o = append(o, 0xa1, 0x38)
 			o = msgp.AppendBool(o, z.Released)
+		}
+		if (zb0001Mask & 0x100) == 0 { // if not omitted
+			// string "9"
+			o = append(o, 0xa1, 0x39)
+			o = msgp.AppendInt(o, z.CoreCPUs)
 		}
 	}
 	return
@@ -11310,6 +11334,12 @@ func (z *Share) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				err = msgp.WrapError(err, "Released")
 				return
 			}
+		case "9":
+			z.CoreCPUs, bts, err = msgp.ReadIntBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "CoreCPUs")
+				return
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -11328,7 +11358,7 @@ func (z *Share) Msgsize() (s int) {
 	for za0002 := range z.Gres {
 		s += z.Gres[za0002].Msgsize()
 	}
-	s += 2 + msgp.IntSize + 2 + msgp.ArrayHeaderSize + (len(z.Ranks) * (msgp.IntSize)) + 2 + msgp.BoolSize
+	s += 2 + msgp.IntSize + 2 + msgp.ArrayHeaderSize + (len(z.Ranks) * (msgp.IntSize)) + 2 + msgp.BoolSize + 2 + msgp.IntSize
 	return
 }
 
@@ -11392,8 +11422,8 @@ func (z SignalScope) Msgsize() (s int) {
 func (z *Step) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(19)
-	var zb0001Mask uint32 /* 19 bits */
+	zb0001Len := uint32(20)
+	var zb0001Mask uint32 /* 20 bits */
 	_ = zb0001Mask
 	if z.Attempt == (Attempt{}) {
 		zb0001Len--
@@ -11466,6 +11496,10 @@ func (z *Step) MarshalMsg(b []byte) (o []byte, err error) {
 	if z.Cancel == false {
 		zb0001Len--
 		zb0001Mask |= 0x40000
+	}
+	if z.SharedMemory == false {
+		zb0001Len--
+		zb0001Mask |= 0x80000
 	}
 	// variable map header, size zb0001Len
 	o = msgp.AppendMapHeader(o, zb0001Len)
@@ -11629,6 +11663,11 @@ func (z *Step) MarshalMsg(b []byte) (o []byte, err error) {
 			// string "19"
 			o = append(o, 0xa2, 0x31, 0x39)
 			o = msgp.AppendBool(o, z.Cancel)
+		}
+		if (zb0001Mask & 0x80000) == 0 { // if not omitted
+			// string "20"
+			o = append(o, 0xa2, 0x32, 0x30)
+			o = msgp.AppendBool(o, z.SharedMemory)
 		}
 	}
 	return
@@ -11873,6 +11912,12 @@ func (z *Step) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				err = msgp.WrapError(err, "Cancel")
 				return
 			}
+		case "20":
+			z.SharedMemory, bts, err = msgp.ReadBoolBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "SharedMemory")
+				return
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -11891,7 +11936,7 @@ func (z *Step) Msgsize() (s int) {
 	for za0001 := range z.Shares {
 		s += z.Shares[za0001].Msgsize()
 	}
-	s += 3 + msgp.IntSize + 3 + msgp.IntSize + 3 + msgp.Uint8Size + 3 + 1 + 2 + msgp.Uint8Size + 2 + msgp.Uint8Size + 3 + z.Usage.Msgsize() + 3 + msgp.StringPrefixSize + len(z.SubmitHost) + 3 + msgp.StringPrefixSize + len(z.SubmitLine) + 3 + msgp.BoolSize
+	s += 3 + msgp.IntSize + 3 + msgp.IntSize + 3 + msgp.Uint8Size + 3 + 1 + 2 + msgp.Uint8Size + 2 + msgp.Uint8Size + 3 + z.Usage.Msgsize() + 3 + msgp.StringPrefixSize + len(z.SubmitHost) + 3 + msgp.StringPrefixSize + len(z.SubmitLine) + 3 + msgp.BoolSize + 3 + msgp.BoolSize
 	return
 }
 

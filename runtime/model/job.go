@@ -45,6 +45,7 @@ type Job struct {
 	Serial       Serial     `msg:"36,omitempty"`
 	Revision     uint32     `msg:"37,omitempty"` // counts changes by users, so that a plan made before one is dropped
 	Mailed       MailType   `msg:"38,omitempty"` // the time limit warnings sent for this attempt
+	NextStepNode int        `msg:"39,omitempty"` // the position in Shares from which the next step looks for nodes
 }
 
 // Hash identifies a stored script or environment by its SHA-256, as raw bytes.

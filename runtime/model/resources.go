@@ -110,6 +110,7 @@ type Share struct {
 	Tasks    int         `msg:"6,omitempty"` // of a job: the tasks that a plain srun puts here
 	Ranks    []int       `msg:"7,omitempty"` // of a step: the ranks of its tasks here
 	Released bool        `msg:"8,omitempty"` // the node has reported that nothing of it is left
+	CoreCPUs int         `msg:"9,omitempty"` // of a job: how many CPUs make one of the node's cores
 }
 
 // GresShare is an amount of one type of generic resource on one node.

@@ -34,6 +34,7 @@ type Step struct {
 	SubmitHost   string             `msg:"17,omitempty"`
 	SubmitLine   string             `msg:"18,omitempty"`
 	Cancel       bool               `msg:"19,omitempty"` // its nodes have been told to kill it
+	SharedMemory bool               `msg:"20,omitempty"` // it asked for no memory: its Shares give the job's, which it keeps from no other step
 }
 
 // Usage is what processes consumed.
