@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"runtime"
 	"syscall"
 
 	"cluster/auth"
@@ -22,6 +23,8 @@ const usage = `usage: clusterd controller|dbd|node|relay [OPTIONS]   run a daemo
        clusterd host-key [--root DIR]                 make the host's key if it has none, and print its certificate request
        clusterd version
 `
+
+const cpusPerRelayThread = 8
 
 func main() {
 	if len(os.Args) < 2 {
@@ -72,7 +75,11 @@ func printRequest(root paths.Root) error {
 func serve(options daemon.Options, fd int) (err error) {
 	runDaemon := daemons()[options.Kind]
 	if runDaemon == nil {
-		return errors.New("no such command\n" + usage)
+		return errors.New("no such command; see clusterd help")
+	}
+	if options.Kind == daemon.Relay && os.Getenv("GOMAXPROCS") == "" {
+		// A request passes through several goroutines, and handing it on is cheapest within one thread.
+		runtime.GOMAXPROCS(max(runtime.GOMAXPROCS(0)/cpusPerRelayThread, 1))
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGINT)
 	defer stop()

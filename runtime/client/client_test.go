@@ -65,7 +65,8 @@ func TestRetriesKeepTheRequestID(t *testing.T) {
 			t.Fatalf("got %+v, %v", pong, err)
 		}
 	}
-	if first := <-headers; first != <-headers || first != <-headers || first.Request == (<-headers).Request {
+	first, second, third, next := <-headers, <-headers, <-headers, <-headers
+	if first != second || first != third || first.Request == next.Request {
 		t.Error("the three tries of the first call must share an ID, and the second call must have another")
 	}
 }

@@ -15,9 +15,9 @@ import (
 )
 
 const (
-	// A restarted peer answers a packet with a stateless reset only if it is longer than QUIC's own
-	// keep-alive, so heartbeats are padded datagrams. They come faster while a request is waiting.
-	heartbeatBytes = 64
+	// A restarted peer answers a packet with a stateless reset only if it is over 42 bytes. QUIC's own
+	// keep-alive is not, so heartbeats are padded datagrams. They come faster while a request is waiting.
+	heartbeatBytes = 24
 	busyHeartbeat  = time.Second
 	idleHeartbeat  = 3 * time.Second
 	dialTimeout    = 10 * time.Second

@@ -52,6 +52,16 @@ func ofStep(add appender) appender {
 	}
 }
 
+// measured leaves a field empty but on the lines of steps that have ended, and so have reported their usage.
+func measured(add appender) appender {
+	return ofStep(func(b []byte, r *row) []byte {
+		if r.step.State == model.Running {
+			return b
+		}
+		return add(b, r)
+	})
+}
+
 func jobText(text func(*model.Job) string) appender {
 	return ofJob(func(b []byte, r *row) []byte { return append(b, text(r.job)...) })
 }
@@ -169,11 +179,11 @@ func usageFields() []field {
 		{Name: "UserCPU", Width: 10, Help: "processor time in user mode", Append: processorTime(func(r *row) int64 { return r.usage.UserMicros })},
 		{Name: "SystemCPU", Width: 10, Help: "processor time in the kernel", Append: processorTime(func(r *row) int64 { return r.usage.SystemMicros })},
 		{Name: "TotalCPU", Width: 10, Help: "UserCPU plus SystemCPU", Append: processorTime(total)},
-		{Name: "AveCPU", Width: 10, Help: "a step's TotalCPU for each task", Append: ofStep(duration(func(r *row) model.Duration {
+		{Name: "AveCPU", Width: 10, Help: "a finished step's TotalCPU for each task", Append: measured(duration(func(r *row) model.Duration {
 			return model.Duration(total(r) / 1e6 / int64(max(r.step.Tasks, 1)))
 		}))},
-		{Name: "MaxRSS", Width: 10, Help: "a finished step's peak memory", Append: ofStep(appendMaxRSS)},
-		{Name: "MaxRSSNode", Width: 10, Help: "the node of MaxRSS", Append: ofStep(format.Text(func(r *row) string { return r.usage.MaxRSSNode }))},
+		{Name: "MaxRSS", Width: 10, Help: "a finished step's peak memory", Append: measured(appendMaxRSS)},
+		{Name: "MaxRSSNode", Width: 10, Help: "the node of MaxRSS", Append: measured(format.Text(func(r *row) string { return r.usage.MaxRSSNode }))},
 	}
 }
 

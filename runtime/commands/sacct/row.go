@@ -201,17 +201,17 @@ func appendCPU(b []byte, micros int64) []byte {
 	return append(b, '.', byte('0'+millis/100), byte('0'+millis/10%10), byte('0'+millis%10))
 }
 
-// appendMaxRSS appends nothing for a step that has not been measured yet. Slurm counts in kibibytes here.
+// appendMaxRSS counts in kibibytes, where other sizes start at mebibytes.
 func appendMaxRSS(b []byte, r *row) []byte {
 	const units = "KMGTP"
 	size, unit := float64(r.usage.MaxRSSBytes>>10), 0
 	switch {
-	case r.step.Ended == 0:
-		return b
 	case r.noConvert || size == 0:
 		return describe.AppendInt(b, r.usage.MaxRSSBytes)
 	case r.unit == describe.AutoUnit && r.usage.MaxRSSBytes%(1<<20) == 0:
 		return r.unit.AppendSize(b, model.MiB(r.usage.MaxRSSBytes>>20))
+	case r.unit == describe.AutoUnit && size > 1024 && int64(size)%512 == 0:
+		size, unit = size/1024, 1
 	}
 	for ; r.unit != describe.AutoUnit && units[unit] != byte(r.unit); unit++ {
 		size /= 1024

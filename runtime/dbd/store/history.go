@@ -60,10 +60,19 @@ func (s *Store) readPage(ctx context.Context, page []int64, match *matcher) (map
 	var record []byte
 	columns := []any{&id, &record}
 	jobs := make(map[int64]*found, len(page))
-	q := new(query).add(`SELECT id, record FROM jobs WHERE id`).among(page)
-	if err := s.readers.each(ctx, q, columns, func() { jobs[id] = &found{record: record} }); err != nil {
+	for _, id := range page {
+		jobs[id] = new(found)
+	}
+	q := new(query).add(`SELECT id, record FROM jobs WHERE id`).amongKeys(page)
+	err := s.readers.each(ctx, q, columns, func() {
+		if job := jobs[id]; job != nil {
+			job.record = record
+		}
+	})
+	if err != nil {
 		return nil, err
 	}
+	maps.DeleteFunc(jobs, func(_ int64, job *found) bool { return job.record == nil })
 	if match.needsRecord() {
 		if err := dropFailing(jobs, match); err != nil {
 			return nil, err
@@ -72,8 +81,12 @@ func (s *Store) readPage(ctx context.Context, page []int64, match *matcher) (map
 	if !match.request.Steps || len(jobs) == 0 {
 		return jobs, nil
 	}
-	q = new(query).add(`SELECT job, record FROM steps WHERE job`).among(slices.Collect(maps.Keys(jobs))).add(` ORDER BY job, position`)
-	return jobs, s.readers.each(ctx, q, columns, func() { jobs[id].steps = append(jobs[id].steps, record) })
+	q = new(query).add(`SELECT job, record FROM steps WHERE job`).amongKeys(slices.Collect(maps.Keys(jobs))).add(` ORDER BY job, position`)
+	return jobs, s.readers.each(ctx, q, columns, func() {
+		if job := jobs[id]; job != nil {
+			job.steps = append(job.steps, record)
+		}
+	})
 }
 
 func dropFailing(jobs map[int64]*found, match *matcher) error {

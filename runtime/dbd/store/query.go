@@ -39,6 +39,14 @@ func (q *query) among(values []int64) *query {
 	return q.add(` IN (?` + strings.Repeat(`, ?`, length-1) + `)`)
 }
 
+// amongKeys is among for distinct keys. Where they lie close together, it is quicker to read past the others.
+func (q *query) amongKeys(keys []int64) *query {
+	if least, most := slices.Min(keys), slices.Max(keys); most-least < 2*int64(len(keys)) {
+		return q.add(` BETWEEN ? AND ?`, least, most)
+	}
+	return q.among(keys)
+}
+
 // candidates returns the query for the keys of a cluster's jobs that may pass the request, in order. It
 // decides the time, the states and duplicates. For the rest it only narrows down, where an index helps.
 func candidates(request *wire.History, cluster string, now model.Time) *query {

@@ -31,7 +31,7 @@ type Store struct {
 
 // Open opens the database in folder, making it or bringing its schema up to date as needed.
 func Open(ctx context.Context, folder string) (*Store, error) {
-	if err := os.MkdirAll(folder, 0o700); err != nil {
+	if err := errors.Join(os.MkdirAll(filepath.Dir(folder), 0o755), os.MkdirAll(folder, 0o700)); err != nil {
 		return nil, err
 	}
 	path := filepath.Join(folder, FileName)
