@@ -4,6 +4,8 @@ import (
 	"cluster/runtime/commands/cli"
 	"cluster/runtime/commands/sacct"
 	"cluster/runtime/commands/sbatch"
+	"cluster/runtime/commands/sinfo"
+	"cluster/runtime/commands/squeue"
 )
 
 type command struct {
@@ -16,5 +18,7 @@ func commands() []command {
 	return []command{
 		{"sacct", sacct.Main, sacct.Manual},
 		{"sbatch", sbatch.Main, sbatch.Manual},
+		{"sinfo", sinfo.Main, sinfo.Manual},
+		{"squeue", squeue.Main, squeue.Manual},
 	}
 }

@@ -3396,8 +3396,8 @@ func (z *JobError) Msgsize() (s int) {
 func (z *JobFilter) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(11)
-	var zb0001Mask uint16 /* 11 bits */
+	zb0001Len := uint32(12)
+	var zb0001Mask uint16 /* 12 bits */
 	_ = zb0001Mask
 	if z.Jobs == nil {
 		zb0001Len--
@@ -3442,6 +3442,10 @@ func (z *JobFilter) MarshalMsg(b []byte) (o []byte, err error) {
 	if z.Nodes == nil {
 		zb0001Len--
 		zb0001Mask |= 0x400
+	}
+	if z.IgnoreCase == false {
+		zb0001Len--
+		zb0001Mask |= 0x800
 	}
 	// variable map header, size zb0001Len
 	o = append(o, 0x80|uint8(zb0001Len))
@@ -3539,6 +3543,11 @@ func (z *JobFilter) MarshalMsg(b []byte) (o []byte, err error) {
 			for za0011 := range z.Nodes {
 				o = msgp.AppendString(o, z.Nodes[za0011])
 			}
+		}
+		if (zb0001Mask & 0x800) == 0 { // if not omitted
+			// string "12"
+			o = append(o, 0xa2, 0x31, 0x32)
+			o = msgp.AppendBool(o, z.IgnoreCase)
 		}
 	}
 	return
@@ -3779,6 +3788,12 @@ func (z *JobFilter) UnmarshalMsg(bts []byte) (o []byte, err error) {
 					return
 				}
 			}
+		case "12":
+			z.IgnoreCase, bts, err = msgp.ReadBoolBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "IgnoreCase")
+				return
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -3829,6 +3844,7 @@ func (z *JobFilter) Msgsize() (s int) {
 	for za0011 := range z.Nodes {
 		s += msgp.StringPrefixSize + len(z.Nodes[za0011])
 	}
+	s += 3 + msgp.BoolSize
 	return
 }
 
@@ -11422,8 +11438,8 @@ func (z SignalScope) Msgsize() (s int) {
 func (z *Step) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(20)
-	var zb0001Mask uint32 /* 20 bits */
+	zb0001Len := uint32(21)
+	var zb0001Mask uint32 /* 21 bits */
 	_ = zb0001Mask
 	if z.Attempt == (Attempt{}) {
 		zb0001Len--
@@ -11500,6 +11516,10 @@ func (z *Step) MarshalMsg(b []byte) (o []byte, err error) {
 	if z.SharedMemory == false {
 		zb0001Len--
 		zb0001Mask |= 0x80000
+	}
+	if z.Asked == nil {
+		zb0001Len--
+		zb0001Mask |= 0x100000
 	}
 	// variable map header, size zb0001Len
 	o = msgp.AppendMapHeader(o, zb0001Len)
@@ -11668,6 +11688,19 @@ func (z *Step) MarshalMsg(b []byte) (o []byte, err error) {
 			// string "20"
 			o = append(o, 0xa2, 0x32, 0x30)
 			o = msgp.AppendBool(o, z.SharedMemory)
+		}
+		if (zb0001Mask & 0x100000) == 0 { // if not omitted
+			// string "21"
+			o = append(o, 0xa2, 0x32, 0x31)
+			if z.Asked == nil {
+				o = msgp.AppendNil(o)
+			} else {
+				o, err = z.Asked.MarshalMsg(o)
+				if err != nil {
+					err = msgp.WrapError(err, "Asked")
+					return
+				}
+			}
 		}
 	}
 	return
@@ -11918,6 +11951,23 @@ func (z *Step) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				err = msgp.WrapError(err, "SharedMemory")
 				return
 			}
+		case "21":
+			if msgp.IsNil(bts) {
+				bts, err = msgp.ReadNilBytes(bts)
+				if err != nil {
+					return
+				}
+				z.Asked = nil
+			} else {
+				if z.Asked == nil {
+					z.Asked = new(Resources)
+				}
+				bts, err = z.Asked.UnmarshalMsg(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Asked")
+					return
+				}
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -11936,7 +11986,12 @@ func (z *Step) Msgsize() (s int) {
 	for za0001 := range z.Shares {
 		s += z.Shares[za0001].Msgsize()
 	}
-	s += 3 + msgp.IntSize + 3 + msgp.IntSize + 3 + msgp.Uint8Size + 3 + 1 + 2 + msgp.Uint8Size + 2 + msgp.Uint8Size + 3 + z.Usage.Msgsize() + 3 + msgp.StringPrefixSize + len(z.SubmitHost) + 3 + msgp.StringPrefixSize + len(z.SubmitLine) + 3 + msgp.BoolSize + 3 + msgp.BoolSize
+	s += 3 + msgp.IntSize + 3 + msgp.IntSize + 3 + msgp.Uint8Size + 3 + 1 + 2 + msgp.Uint8Size + 2 + msgp.Uint8Size + 3 + z.Usage.Msgsize() + 3 + msgp.StringPrefixSize + len(z.SubmitHost) + 3 + msgp.StringPrefixSize + len(z.SubmitLine) + 3 + msgp.BoolSize + 3 + msgp.BoolSize + 3
+	if z.Asked == nil {
+		s += msgp.NilSize
+	} else {
+		s += z.Asked.Msgsize()
+	}
 	return
 }
 

@@ -90,13 +90,14 @@ type JobFilter struct {
 	WCKeys       []string   `msg:"9,omitempty"`
 	Licenses     []string   `msg:"10,omitempty"`
 	Nodes        []string   `msg:"11,omitempty"` // node names, not host lists
+	IgnoreCase   bool       `msg:"12,omitempty"` // of Names, Accounts and QOS
 }
 
 // Match tests every field but Jobs, which whoever holds the jobs looks up in its index.
 func (f *JobFilter) Match(job *Job) bool {
 	return allows(f.States, job.ShownState()) && allows(f.Users, job.Owner.UID) &&
-		allows(f.Names, job.Spec.Name) && allowsAny(f.Partitions, job.Partition) &&
-		allows(f.Accounts, job.Spec.Account) && allows(f.QOS, job.QOS()) &&
+		f.allowsName(f.Names, job.Spec.Name) && allowsAny(f.Partitions, job.Partition) &&
+		f.allowsName(f.Accounts, job.Spec.Account) && f.allowsName(f.QOS, job.QOS()) &&
 		allows(f.Reservations, job.Spec.Reservation) && allows(f.WCKeys, job.Spec.WCKey) &&
 		(len(f.Licenses) == 0 || slices.ContainsFunc(job.Requested.Licenses, func(l License) bool {
 			return slices.Contains(f.Licenses, l.Name)
@@ -104,6 +105,11 @@ func (f *JobFilter) Match(job *Job) bool {
 		(len(f.Nodes) == 0 || slices.ContainsFunc(job.Shares, func(s Share) bool {
 			return slices.Contains(f.Nodes, s.Node)
 		}))
+}
+
+func (f *JobFilter) allowsName(wanted []string, name string) bool {
+	return allows(wanted, name) ||
+		f.IgnoreCase && slices.ContainsFunc(wanted, func(other string) bool { return strings.EqualFold(other, name) })
 }
 
 func allows[T comparable](wanted []T, value T) bool {

@@ -46,8 +46,14 @@ func AppendMemPerTRES(b []byte, asked *model.Resources) []byte {
 	return AppendInt(append(b, "gres/gpu:"...), asked.Memory.Size)
 }
 
-// AppendTRESBind appends the binding that a request per task implies: gres/gpu:per_task:1.
+// AppendTRESBind appends the binding that was asked for, or that the request implies: gres/gpu:per_task:1.
 func AppendTRESBind(b []byte, asked *model.Resources) []byte {
+	switch {
+	case asked.GresBind != "":
+		return append(b, asked.GresBind...)
+	case asked.TasksPerGPU > 0:
+		return AppendInt(append(b, "gres/gpu:single:"...), asked.TasksPerGPU)
+	}
 	start := len(b)
 	for _, gres := range asked.Gres {
 		if gres.Per != model.PerTask {

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"strconv"
 
+	"cluster/runtime/filepattern"
+	"cluster/runtime/hostlist"
 	"cluster/runtime/model"
 )
 
@@ -103,4 +105,76 @@ func AppendWaiting(b []byte, array *model.Array, limit int) []byte {
 		b = AppendInt(append(b, '%'), array.Throttle)
 	}
 	return b
+}
+
+// NodeList returns the nodes that NodeCount counts, or "" if the job has not started.
+func NodeList(job *model.Job) string {
+	if !job.Completing {
+		return job.NodeList
+	}
+	var held []string
+	for i := range job.Shares {
+		if !job.Shares[i].Released {
+			held = append(held, job.Shares[i].Node)
+		}
+	}
+	return hostlist.Compress(held)
+}
+
+// MaxNodes returns the most nodes that a job will take, or zero if it has started or names no limit.
+func MaxNodes(job *model.Job) int {
+	if len(job.Shares) > 0 {
+		return 0
+	}
+	return job.Spec.Resources.MaxNodes
+}
+
+// LastScheduled returns when the scheduler started a job, or else when it took the job in.
+func LastScheduled(job *model.Job) model.Time {
+	if len(job.Shares) > 0 {
+		return job.Started
+	}
+	return job.Submitted
+}
+
+// Streams returns the patterns of the files of a job's script, with the defaults. A job without a script
+// has none.
+func Streams(job *model.Job) model.IO {
+	if !job.Spec.Batch {
+		return model.IO{}
+	}
+	return filepattern.BatchIO(job)
+}
+
+// StreamPath fills in a pattern of Streams as the job's script sees it.
+func StreamPath(job *model.Job, pattern string) string {
+	if pattern == "" {
+		return ""
+	}
+	return filepattern.Path(pattern, job.Spec.WorkDir, filepattern.Values{Job: job, Step: model.BatchStep, Node: job.BatchHost()})
+}
+
+// StepState returns the state that a step is shown in.
+func StepState(job *model.Job, step *model.Step) model.JobState {
+	if step.State == model.Running && job.State == model.Suspended {
+		return model.Suspended
+	}
+	return step.State
+}
+
+// StepTRES totals what a step holds. As in Slurm's queue, a script holds nothing of its own.
+func StepTRES(step *model.Step) model.TRES {
+	if step.ID == model.BatchStep {
+		return model.TRES{}
+	}
+	return model.TotalOf(step.Shares)
+}
+
+// StepDistribution names the way that a step's tasks were dealt to its nodes.
+func StepDistribution(step *model.Step) string {
+	names := [...]string{"Unknown", "Block", "Cyclic", "Plane", "Arbitrary"}
+	if step.ID == model.BatchStep || int(step.Distribution) >= len(names) {
+		return names[model.DistributeDefault]
+	}
+	return names[step.Distribution]
 }

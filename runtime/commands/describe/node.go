@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"cluster/runtime/model"
+	"cluster/runtime/version"
 )
 
 // NodeState is the state of a node as users see it: one base state and any flags. Its numeric order is the
@@ -129,4 +130,24 @@ func PartitionOverSubscribe(partition *model.Partition) string {
 		return "EXCLUSIVE"
 	}
 	return "NO"
+}
+
+// NodeVersion returns the release of Slurm that a node's daemon stands for, or "" if it has never registered.
+func NodeVersion(node *model.Node) string {
+	if node.Facts.Version == "" {
+		return ""
+	}
+	return version.Slurm
+}
+
+// AppendJobDefaults appends a partition's defaults for jobs with GPUs: DefCpuPerGPU=2,DefMemPerGPU=4096.
+func AppendJobDefaults(b []byte, partition *model.Partition) []byte {
+	start := len(b)
+	if partition.DefCPUsPerGPU > 0 {
+		b = AppendInt(append(b, "DefCpuPerGPU="...), partition.DefCPUsPerGPU)
+	}
+	if partition.DefMemPerGPU > 0 {
+		b = AppendInt(append(comma(b, start), "DefMemPerGPU="...), partition.DefMemPerGPU)
+	}
+	return b
 }
