@@ -54,6 +54,7 @@ func rootCommand() *cobra.Command {
 		resetCommand(),
 		agentCommand(),
 		importCommand(),
+		localCommand(),
 	)
 	return root
 }
