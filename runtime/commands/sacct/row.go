@@ -69,13 +69,22 @@ func (r *row) requestedNodes() int {
 
 func (r *row) nodes() int { return cmp.Or(len(r.shares()), r.requestedNodes()) }
 
-func (r *row) suspended() model.Duration {
-	if r.step != nil {
-		return 0
-	} else if r.job.State == model.Suspended {
-		return r.job.Suspended + max(r.clock.Now.Sub(r.job.SuspendedAt), 0)
+func (r *row) state() model.JobState {
+	if r.step == nil || r.step.State == model.Running && r.job.State == model.Suspended {
+		return r.job.State
 	}
-	return r.job.Suspended
+	return r.step.State
+}
+
+// suspended counts only the present suspension of a numbered step: the job's earlier ones may have missed it.
+func (r *row) suspended() (total model.Duration) {
+	if r.step == nil || r.step.ID == model.BatchStep {
+		total = r.job.Suspended
+	}
+	if r.state() == model.Suspended {
+		total += max(r.clock.Now.Sub(r.job.SuspendedAt), 0)
+	}
+	return total
 }
 
 func (r *row) elapsed() model.Duration {
@@ -136,7 +145,7 @@ func appendStepID(b []byte, r *row) []byte {
 }
 
 func appendState(b []byte, r *row) []byte {
-	state := either(r, r.job.State, func(step *model.Step) model.JobState { return step.State })
+	state := r.state()
 	b = append(b, state.String()...)
 	if by := r.job.CancelledBy; state == model.Cancelled && by != nil && r.step == nil {
 		b = describe.AppendInt(append(b, " by "...), *by)

@@ -123,3 +123,15 @@ func TestProcessorTime(t *testing.T) {
 		}
 	}
 }
+
+func TestSuspensionStopsTheClocksOfAJobAndItsSteps(t *testing.T) {
+	job := &model.Job{State: model.Suspended, SuspendedAt: 150, Suspended: 10}
+	for step, want := range map[*model.Step]model.Duration{
+		nil: 40, {ID: model.BatchStep, State: model.Running}: 40, {ID: 0, State: model.Running}: 50,
+	} {
+		r := &row{style: &style{clock: describe.Clock{Now: 200}}, job: job, step: step, started: 100}
+		if r.state() != model.Suspended || r.elapsed() != want {
+			t.Errorf("%+v is %s after %d s", step, r.state(), r.elapsed())
+		}
+	}
+}
