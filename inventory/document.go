@@ -9,7 +9,10 @@ import (
 	"golang.org/x/text/transform"
 )
 
-const byteOrderMark = "\uFEFF"
+const (
+	byteOrderMark = "\uFEFF"
+	noBreakSpace  = "\u00A0" // what a space becomes when it is copied from a web page
+)
 
 // document is the text of an inventory, in a form that can be edited and written back with nothing else changed.
 type document struct {
@@ -50,7 +53,7 @@ func newDocument(data []byte) (document, error) {
 func (d document) yaml() string {
 	var out strings.Builder
 	for _, l := range d.lines {
-		out.WriteString(strings.TrimRight(l.text, " \t"))
+		out.WriteString(strings.TrimRight(strings.ReplaceAll(l.text, noBreakSpace, " "), " \t"))
 		out.WriteByte('\n')
 	}
 	return out.String()
@@ -98,4 +101,4 @@ func (d *document) splice(number, start, end int, text string) {
 	l.text = l.text[:start] + text + l.text[end:]
 }
 
-func indentOf(text string) int { return len(text) - len(strings.TrimLeft(text, " \t")) }
+func indentOf(text string) int { return len(text) - len(strings.TrimLeft(text, " \t"+noBreakSpace)) }

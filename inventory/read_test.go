@@ -114,6 +114,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"UTF-16":          utf16,
 		"Latin-1 comment": "# caf\xe9\n" + clean,
 		"trailing space":  swap("\n", " \t\n"),
+		"no-break spaces": swap(" ", noBreakSpace),
 		"empty lines":     swap("\n", "\n\n"),
 		"no last end":     strings.TrimSpace(clean),
 		"markers":         "%YAML 1.2\n---\n" + clean + "...\n",

@@ -13,15 +13,17 @@ func initCommand() *cobra.Command {
 		Use:   "init",
 		Short: "Install a cluster on the hosts of an inventory",
 		Long: "Init checks all hosts, shows what it will do, installs and starts the cluster, and runs a job on each\n" +
-			"compute node. Running it again changes nothing, or finishes what was interrupted.",
+			"compute node. Running it again changes nothing, or finishes what was interrupted.\n" +
+			"On a terminal with no inventory, it first asks for the hosts and writes one.",
 		Args: cobra.NoArgs,
 	}
 	flags := addInstallFlags(command)
-	command.RunE = flags.run(initPlainly)
+	flags.mayInterview = true
+	command.RunE = flags.run(initCluster)
 	return command
 }
 
-func initPlainly(ctx context.Context, j *job, _ []string) error {
+func initCluster(ctx context.Context, j *job, _ []string) error {
 	plan, err := j.converge(ctx)
 	if err == nil {
 		installer.PrintNextSteps(j.out, plan)

@@ -5,11 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
+	"os"
 	"sync"
 
 	"github.com/spf13/cobra"
 
 	"cluster/installer"
+	"cluster/installer/wizard"
 	"cluster/inventory"
 )
 
@@ -19,6 +22,7 @@ type hostFlags struct {
 	acceptNewHostKeys bool
 	replaceExisting   bool
 	yes               bool
+	mayInterview      bool // the wizard writes the inventory if there is none
 }
 
 func addHostFlags(command *cobra.Command) *hostFlags {
@@ -58,16 +62,31 @@ type job struct {
 // run returns a command's action, which loads the inventory and gives work a session.
 func (f *hostFlags) run(work func(ctx context.Context, j *job, args []string) error) func(*cobra.Command, []string) error {
 	return func(command *cobra.Command, args []string) error {
-		inv, err := inventory.Load(f.file)
-		if err != nil {
+		ctx, j := command.Context(), &job{flags: f, out: command.OutOrStdout()}
+		options := f.options(ctx)
+		options.Progress = plainProgress(j.out)
+		if wizard.Available() {
+			view := showLive(&options)
+			defer view.Close()
+			j.out = view
+		}
+		j.Session = installer.NewSession(options)
+		defer j.Close()
+		if err := j.load(ctx); err != nil {
 			return err
 		}
-		options := f.options(command.Context())
-		options.Progress = plainProgress(command.OutOrStdout())
-		session := installer.NewSession(options)
-		defer session.Close()
-		return work(command.Context(), &job{Session: session, flags: f, inv: inv, out: command.OutOrStdout()}, args)
+		return work(ctx, j, args)
 	}
+}
+
+func (j *job) load(ctx context.Context) (err error) {
+	if _, err := os.Lstat(j.flags.file); j.flags.mayInterview && errors.Is(err, fs.ErrNotExist) {
+		if err := j.interview(ctx); err != nil {
+			return err
+		}
+	}
+	j.inv, err = inventory.Load(j.flags.file)
+	return err
 }
 
 // plainProgress prints a line for each phase that has changed a host.

@@ -27,6 +27,7 @@ type Terminal struct {
 	drawn  []string // the lines of the board that are on the screen
 	tick   int
 	paused bool
+	pinned bool
 }
 
 // Available reports whether someone can see and answer questions.
@@ -60,11 +61,11 @@ func screenSize() (width, height int) {
 	return width, height
 }
 
-// Close leaves the last state of the board on the screen.
+// Close ends the view.
 func (t *Terminal) Close() {
 	close(t.stop)
 	t.done.Wait()
-	t.Keep()
+	t.locked(t.endBoard)
 }
 
 func (t *Terminal) locked(do func()) {
@@ -81,29 +82,28 @@ func (t *Terminal) Show(host, phase string, done bool, err error) {
 	} else if done {
 		r.status = finished
 	}
-	t.locked(func() {
-		first := len(t.board) == 0
-		if t.board[host] = r; first {
-			t.draw()
-		}
-	})
+	t.locked(func() { t.board[host] = r })
 }
 
-// Clear removes the board, so that other text can be printed.
-func (t *Terminal) Clear() {
+// Pin makes the present board stay on the screen when it ends.
+func (t *Terminal) Pin() { t.locked(func() { t.pinned = true }) }
+
+// Write ends the board and prints text. The next Show starts a new board below it.
+func (t *Terminal) Write(text []byte) (n int, err error) {
 	t.locked(func() {
-		clear(t.board)
-		t.replace(nil)
+		t.endBoard()
+		n, err = t.out.Write(text)
 	})
+	return n, err
 }
 
-// Keep leaves the board on the screen as it stands, so that other text can be printed below it.
-func (t *Terminal) Keep() {
-	t.locked(func() {
+func (t *Terminal) endBoard() {
+	if t.pinned {
 		t.draw()
-		clear(t.board)
-		t.drawn = nil
-	})
+		t.drawn, t.pinned = nil, false
+	}
+	clear(t.board)
+	t.replace(nil)
 }
 
 // Aside takes the board off the screen while use has the terminal.

@@ -20,7 +20,7 @@ type Probe func(context.Context, *inventory.Inventory) []Found
 
 // Run asks for hosts, probes them, proposes what runs where, and writes the answers to a new file. It changes no host.
 func (t *Terminal) Run(ctx context.Context, path string, probe Probe) error {
-	fmt.Fprintf(t.out, "There is no %s yet, so a few questions will write one.\nNo host is changed before you have seen the plan.\n\n", path)
+	fmt.Fprintf(t, "There is no %s yet, so a few questions will write one.\nNo host is changed before you have seen the plan.\n\n", path)
 	answers := access{path: path}
 	hosts, err := t.findHosts(ctx, &answers, probe)
 	if err != nil {
@@ -34,7 +34,7 @@ func (t *Terminal) Run(ctx context.Context, path string, probe Probe) error {
 	if err := create(path, inventory.Write(choice.inventory(name, answers.ssh(), hosts))); err != nil {
 		return fmt.Errorf("write the inventory: %w", err)
 	}
-	fmt.Fprintf(t.out, "%s Wrote %s. Keep it: every later change starts there.\n\n", finished.mark(0), path)
+	fmt.Fprintf(t, "%s Wrote %s. Keep it: every later change starts there.\n\n", finished.mark(0), path)
 	return nil
 }
 
@@ -51,12 +51,11 @@ func (t *Terminal) findHosts(ctx context.Context, answers *access, probe Probe) 
 			return nil, err
 		}
 		hosts := probe(ctx, inv)
-		t.Clear()
 		if ctx.Err() != nil {
 			return nil, ErrStopped
 		}
 		nameHosts(hosts)
-		printFound(t.out, hosts)
+		printFound(t, hosts)
 		var bad []string
 		good := slices.DeleteFunc(hosts, func(h Found) bool {
 			if h.Err != nil {
