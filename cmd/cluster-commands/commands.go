@@ -4,6 +4,8 @@ import (
 	"cluster/runtime/commands/cli"
 	"cluster/runtime/commands/sacct"
 	"cluster/runtime/commands/sbatch"
+	"cluster/runtime/commands/scancel"
+	"cluster/runtime/commands/scontrol"
 	"cluster/runtime/commands/sinfo"
 	"cluster/runtime/commands/squeue"
 )
@@ -18,6 +20,8 @@ func commands() []command {
 	return []command{
 		{"sacct", sacct.Main, sacct.Manual},
 		{"sbatch", sbatch.Main, sbatch.Manual},
+		{"scancel", scancel.Main, scancel.Manual},
+		{"scontrol", scontrol.Main, scontrol.Manual},
 		{"sinfo", sinfo.Main, sinfo.Manual},
 		{"squeue", squeue.Main, squeue.Manual},
 	}

@@ -3396,8 +3396,8 @@ func (z *JobError) Msgsize() (s int) {
 func (z *JobFilter) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(12)
-	var zb0001Mask uint16 /* 12 bits */
+	zb0001Len := uint32(13)
+	var zb0001Mask uint16 /* 13 bits */
 	_ = zb0001Mask
 	if z.Jobs == nil {
 		zb0001Len--
@@ -3446,6 +3446,10 @@ func (z *JobFilter) MarshalMsg(b []byte) (o []byte, err error) {
 	if z.IgnoreCase == false {
 		zb0001Len--
 		zb0001Mask |= 0x800
+	}
+	if z.WholeList == false {
+		zb0001Len--
+		zb0001Mask |= 0x1000
 	}
 	// variable map header, size zb0001Len
 	o = append(o, 0x80|uint8(zb0001Len))
@@ -3548,6 +3552,11 @@ func (z *JobFilter) MarshalMsg(b []byte) (o []byte, err error) {
 			// string "12"
 			o = append(o, 0xa2, 0x31, 0x32)
 			o = msgp.AppendBool(o, z.IgnoreCase)
+		}
+		if (zb0001Mask & 0x1000) == 0 { // if not omitted
+			// string "13"
+			o = append(o, 0xa2, 0x31, 0x33)
+			o = msgp.AppendBool(o, z.WholeList)
 		}
 	}
 	return
@@ -3794,6 +3803,12 @@ func (z *JobFilter) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				err = msgp.WrapError(err, "IgnoreCase")
 				return
 			}
+		case "13":
+			z.WholeList, bts, err = msgp.ReadBoolBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "WholeList")
+				return
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -3844,7 +3859,7 @@ func (z *JobFilter) Msgsize() (s int) {
 	for za0011 := range z.Nodes {
 		s += msgp.StringPrefixSize + len(z.Nodes[za0011])
 	}
-	s += 3 + msgp.BoolSize
+	s += 3 + msgp.BoolSize + 3 + msgp.BoolSize
 	return
 }
 

@@ -61,6 +61,7 @@ const (
 	CodeNotSupported
 	CodeInvalidConfig
 	CodeInterrupted
+	CodeInTransition
 )
 
 var codeTexts = [...]string{
@@ -117,6 +118,7 @@ var codeTexts = [...]string{
 	CodeNotSupported:          "Requested operation not supported on this system",
 	CodeInvalidConfig:         "The configuration is not valid",
 	CodeInterrupted:           "The controller lost its leadership during the request",
+	CodeInTransition:          "Job can not be altered now, try again later",
 }
 
 func (c Code) String() string {

@@ -64,6 +64,22 @@ func SplitJobRefs(text string) []string {
 	return parts
 }
 
+// Ref names exactly this record: a job, one task of an array, or the tasks that wait.
+func (j *Job) Ref() JobRef {
+	switch {
+	case j.Array == nil:
+		return JobRef{ID: j.ID}
+	case j.Array.Task == NoTask:
+		return JobRef{ID: j.Array.ID, Tasks: j.Array.Waiting}
+	}
+	return JobRef{ID: j.Array.ID, Tasks: TaskSetOf(slices.Values([]TaskID{j.Array.Task}))}
+}
+
+// Covers reports whether r names some of what other does. Of other's tasks it tests only the first.
+func (r JobRef) Covers(other JobRef) bool {
+	return r.ID == other.ID && (r.Tasks == nil || len(other.Tasks) == 0 || r.Tasks.Has(other.Tasks[0].First))
+}
+
 func (r JobRef) String() string {
 	text := r.ID.String()
 	if r.Tasks.Count() == 1 {
@@ -91,12 +107,13 @@ type JobFilter struct {
 	Licenses     []string   `msg:"10,omitempty"`
 	Nodes        []string   `msg:"11,omitempty"` // node names, not host lists
 	IgnoreCase   bool       `msg:"12,omitempty"` // of Names, Accounts and QOS
+	WholeList    bool       `msg:"13,omitempty"` // Partitions must equal a pending job's whole list, not one of its members
 }
 
 // Match tests every field but Jobs, which whoever holds the jobs looks up in its index.
 func (f *JobFilter) Match(job *Job) bool {
 	return allows(f.States, job.ShownState()) && allows(f.Users, job.Owner.UID) &&
-		f.allowsName(f.Names, job.Spec.Name) && allowsAny(f.Partitions, job.Partition) &&
+		f.allowsName(f.Names, job.Spec.Name) && f.allowsPartition(job.Partition) &&
 		f.allowsName(f.Accounts, job.Spec.Account) && f.allowsName(f.QOS, job.QOS()) &&
 		allows(f.Reservations, job.Spec.Reservation) && allows(f.WCKeys, job.Spec.WCKey) &&
 		(len(f.Licenses) == 0 || slices.ContainsFunc(job.Requested.Licenses, func(l License) bool {
@@ -116,9 +133,12 @@ func allows[T comparable](wanted []T, value T) bool {
 	return len(wanted) == 0 || slices.Contains(wanted, value)
 }
 
-func allowsAny(wanted []string, list string) bool {
+func (f *JobFilter) allowsPartition(list string) bool {
+	if f.WholeList {
+		return allows(f.Partitions, list)
+	}
 	for value := range strings.SplitSeq(list, ",") {
-		if allows(wanted, value) {
+		if allows(f.Partitions, value) {
 			return true
 		}
 	}
