@@ -80,21 +80,20 @@ func (c *Client) OpenOn(node string, request wire.Request, first wire.Receivable
 	header.Node = node
 
 	var giveUp time.Time
-	uncertain := false
 	for pause := 5 * time.Millisecond; ; pause = min(2*pause, 250*time.Millisecond) {
 		call, err := c.try(&header, request, first)
 		broken := errors.Is(err, wire.ErrBroken) || model.CodeOf(err) == model.CodeInterrupted
 		if !broken && model.CodeOf(err) != model.CodeUnavailable {
 			return call, err
 		}
-		uncertain = uncertain || broken
+		header.Retry = header.Retry || broken
 		if broken && !giveUp.IsZero() && time.Since(giveUp) > c.Patience {
 			giveUp = time.Time{} // a long wait, such as for a job's end, was served in between
 		}
 		if giveUp.IsZero() {
 			giveUp = time.Now().Add(c.Patience)
 		}
-		if time.Now().After(giveUp) && uncertain {
+		if time.Now().After(giveUp) && header.Retry {
 			return nil, fmt.Errorf("%w: %w", ErrUncertain, model.CodeUnavailable.Err())
 		} else if time.Now().After(giveUp) {
 			return nil, err

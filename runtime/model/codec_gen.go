@@ -835,8 +835,8 @@ func (z *Dependencies) Msgsize() (s int) {
 func (z *Dependency) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(5)
-	var zb0001Mask uint8 /* 5 bits */
+	zb0001Len := uint32(6)
+	var zb0001Mask uint8 /* 6 bits */
 	_ = zb0001Mask
 	if z.Kind == 0 {
 		zb0001Len--
@@ -857,6 +857,10 @@ func (z *Dependency) MarshalMsg(b []byte) (o []byte, err error) {
 	if z.Failed == false {
 		zb0001Len--
 		zb0001Mask |= 0x10
+	}
+	if z.Due == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x20
 	}
 	// variable map header, size zb0001Len
 	o = append(o, 0x80|uint8(zb0001Len))
@@ -887,6 +891,11 @@ func (z *Dependency) MarshalMsg(b []byte) (o []byte, err error) {
 			// string "5"
 			o = append(o, 0xa1, 0x35)
 			o = msgp.AppendBool(o, z.Failed)
+		}
+		if (zb0001Mask & 0x20) == 0 { // if not omitted
+			// string "6"
+			o = append(o, 0xa1, 0x36)
+			o = msgp.AppendInt64(o, int64(z.Due))
 		}
 	}
 	return
@@ -956,6 +965,16 @@ func (z *Dependency) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				err = msgp.WrapError(err, "Failed")
 				return
 			}
+		case "6":
+			{
+				var zb0006 int64
+				zb0006, bts, err = msgp.ReadInt64Bytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Due")
+					return
+				}
+				z.Due = Time(zb0006)
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -970,7 +989,7 @@ func (z *Dependency) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *Dependency) Msgsize() (s int) {
-	s = 1 + 2 + msgp.Uint8Size + 2 + msgp.Uint32Size + 2 + msgp.Uint32Size + 2 + msgp.Int64Size + 2 + msgp.BoolSize
+	s = 1 + 2 + msgp.Uint8Size + 2 + msgp.Uint32Size + 2 + msgp.Uint32Size + 2 + msgp.Int64Size + 2 + msgp.BoolSize + 2 + msgp.Int64Size
 	return
 }
 
@@ -2148,8 +2167,8 @@ func (z *IO) Msgsize() (s int) {
 func (z *Job) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(39)
-	var zb0001Mask uint64 /* 39 bits */
+	zb0001Len := uint32(41)
+	var zb0001Mask uint64 /* 41 bits */
 	_ = zb0001Mask
 	if z.ID == 0 {
 		zb0001Len--
@@ -2290,6 +2309,14 @@ func (z *Job) MarshalMsg(b []byte) (o []byte, err error) {
 	if z.NextStepNode == 0 {
 		zb0001Len--
 		zb0001Mask |= 0x4000000000
+	}
+	if z.Closed == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x8000000000
+	}
+	if z.Planned == "" {
+		zb0001Len--
+		zb0001Mask |= 0x10000000000
 	}
 	// variable map header, size zb0001Len
 	o = msgp.AppendMapHeader(o, zb0001Len)
@@ -2609,6 +2636,16 @@ func (z *Job) MarshalMsg(b []byte) (o []byte, err error) {
 			// string "39"
 			o = append(o, 0xa2, 0x33, 0x39)
 			o = msgp.AppendInt(o, z.NextStepNode)
+		}
+		if (zb0001Mask & 0x8000000000) == 0 { // if not omitted
+			// string "40"
+			o = append(o, 0xa2, 0x34, 0x30)
+			o = msgp.AppendInt64(o, int64(z.Closed))
+		}
+		if (zb0001Mask & 0x10000000000) == 0 { // if not omitted
+			// string "41"
+			o = append(o, 0xa2, 0x34, 0x31)
+			o = msgp.AppendString(o, z.Planned)
 		}
 	}
 	return
@@ -3088,6 +3125,22 @@ func (z *Job) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				err = msgp.WrapError(err, "NextStepNode")
 				return
 			}
+		case "40":
+			{
+				var zb0026 int64
+				zb0026, bts, err = msgp.ReadInt64Bytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Closed")
+					return
+				}
+				z.Closed = Time(zb0026)
+			}
+		case "41":
+			z.Planned, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Planned")
+				return
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -3128,7 +3181,7 @@ func (z *Job) Msgsize() (s int) {
 	} else {
 		s += msgp.Uint32Size
 	}
-	s += 3 + msgp.StringPrefixSize + len(z.FailedNode) + 3 + msgp.StringPrefixSize + len(z.AdminComment) + 3 + msgp.StringPrefixSize + len(string(z.Script)) + 3 + msgp.StringPrefixSize + len(string(z.Env)) + 3 + msgp.Uint64Size + 3 + msgp.Uint32Size + 3 + msgp.Uint16Size + 3 + msgp.IntSize
+	s += 3 + msgp.StringPrefixSize + len(z.FailedNode) + 3 + msgp.StringPrefixSize + len(z.AdminComment) + 3 + msgp.StringPrefixSize + len(string(z.Script)) + 3 + msgp.StringPrefixSize + len(string(z.Env)) + 3 + msgp.Uint64Size + 3 + msgp.Uint32Size + 3 + msgp.Uint16Size + 3 + msgp.IntSize + 3 + msgp.Int64Size + 3 + msgp.StringPrefixSize + len(z.Planned)
 	return
 }
 

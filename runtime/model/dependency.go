@@ -19,6 +19,7 @@ type Dependency struct {
 	Task   TaskID         `msg:"3,omitempty"` // NoTask for a plain job, EveryTask for a whole array
 	Delay  Duration       `msg:"4,omitempty"` // for After
 	Failed bool           `msg:"5,omitempty"` // it can never be met
+	Due    Time           `msg:"6,omitempty"` // when Delay ends, once the other job has started
 }
 
 // EveryTask marks a dependency on all the tasks of an array.

@@ -46,6 +46,8 @@ type Job struct {
 	Revision     uint32     `msg:"37,omitempty"` // counts changes by users, so that a plan made before one is dropped
 	Mailed       MailType   `msg:"38,omitempty"` // the time limit warnings sent for this attempt
 	NextStepNode int        `msg:"39,omitempty"` // the position in Shares from which the next step looks for nodes
+	Closed       Time       `msg:"40,omitempty"` // when it left the queue, from which MinJobAge counts
+	Planned      string     `msg:"41,omitempty"` // while pending, the nodes that it is expected to get; filled in only in replies
 }
 
 // Hash identifies a stored script or environment by its SHA-256, as raw bytes.

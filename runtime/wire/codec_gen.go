@@ -1732,8 +1732,8 @@ func (z *Grant) Msgsize() (s int) {
 func (z *Header) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(5)
-	var zb0001Mask uint8 /* 5 bits */
+	zb0001Len := uint32(6)
+	var zb0001Mask uint8 /* 6 bits */
 	_ = zb0001Mask
 	if z.Version == 0 {
 		zb0001Len--
@@ -1750,6 +1750,10 @@ func (z *Header) MarshalMsg(b []byte) (o []byte, err error) {
 	if z.Caller == (Caller{}) {
 		zb0001Len--
 		zb0001Mask |= 0x10
+	}
+	if z.Retry == false {
+		zb0001Len--
+		zb0001Mask |= 0x20
 	}
 	// variable map header, size zb0001Len
 	o = append(o, 0x80|uint8(zb0001Len))
@@ -1805,6 +1809,11 @@ func (z *Header) MarshalMsg(b []byte) (o []byte, err error) {
 					return
 				}
 			}
+		}
+		if (zb0001Mask & 0x20) == 0 { // if not omitted
+			// string "6"
+			o = append(o, 0xa1, 0x36)
+			o = msgp.AppendBool(o, z.Retry)
 		}
 	}
 	return
@@ -1891,6 +1900,12 @@ func (z *Header) UnmarshalMsg(bts []byte) (o []byte, err error) {
 					}
 				}
 			}
+		case "6":
+			z.Retry, bts, err = msgp.ReadBoolBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Retry")
+				return
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -1905,7 +1920,7 @@ func (z *Header) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *Header) Msgsize() (s int) {
-	s = 1 + 2 + msgp.Uint16Size + 2 + msgp.Uint16Size + 2 + z.Request.Msgsize() + 2 + msgp.StringPrefixSize + len(z.Node) + 2 + 1 + 2 + z.Caller.UID.Msgsize() + 2 + z.Caller.GID.Msgsize()
+	s = 1 + 2 + msgp.Uint16Size + 2 + msgp.Uint16Size + 2 + z.Request.Msgsize() + 2 + msgp.StringPrefixSize + len(z.Node) + 2 + 1 + 2 + z.Caller.UID.Msgsize() + 2 + z.Caller.GID.Msgsize() + 2 + msgp.BoolSize
 	return
 }
 
@@ -3535,12 +3550,16 @@ func (z *LicenseList) Msgsize() (s int) {
 func (z *ListJobs) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(2)
-	var zb0001Mask uint8 /* 2 bits */
+	zb0001Len := uint32(3)
+	var zb0001Mask uint8 /* 3 bits */
 	_ = zb0001Mask
 	if z.Hidden == false {
 		zb0001Len--
 		zb0001Mask |= 0x2
+	}
+	if z.Forecast == false {
+		zb0001Len--
+		zb0001Mask |= 0x4
 	}
 	// variable map header, size zb0001Len
 	o = append(o, 0x80|uint8(zb0001Len))
@@ -3558,6 +3577,11 @@ func (z *ListJobs) MarshalMsg(b []byte) (o []byte, err error) {
 			// string "2"
 			o = append(o, 0xa1, 0x32)
 			o = msgp.AppendBool(o, z.Hidden)
+		}
+		if (zb0001Mask & 0x4) == 0 { // if not omitted
+			// string "3"
+			o = append(o, 0xa1, 0x33)
+			o = msgp.AppendBool(o, z.Forecast)
 		}
 	}
 	return
@@ -3593,6 +3617,12 @@ func (z *ListJobs) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				err = msgp.WrapError(err, "Hidden")
 				return
 			}
+		case "3":
+			z.Forecast, bts, err = msgp.ReadBoolBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Forecast")
+				return
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -3607,7 +3637,7 @@ func (z *ListJobs) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *ListJobs) Msgsize() (s int) {
-	s = 1 + 2 + z.Filter.Msgsize() + 2 + msgp.BoolSize
+	s = 1 + 2 + z.Filter.Msgsize() + 2 + msgp.BoolSize + 2 + msgp.BoolSize
 	return
 }
 

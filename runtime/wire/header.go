@@ -17,6 +17,7 @@ type Header struct {
 	Request model.RequestID `msg:"3,omitempty"`
 	Node    string          `msg:"4,omitempty"` // for ServiceNode: the node to reach
 	Caller  Caller          `msg:"5,omitempty"` // the relay fills it in from the kernel, whatever the command sent
+	Retry   bool            `msg:"6,omitempty"` // an earlier try with this Request may have been carried out
 }
 
 // NewHeader returns the header of a new request, with a fresh ID.

@@ -91,8 +91,9 @@ type Grant struct {
 // ListJobs asks for jobs. The replies are JobLists, at least one. Where the filter names only some of an
 // array's waiting tasks, the record comes with Array.Waiting narrowed to them.
 type ListJobs struct {
-	Filter model.JobFilter `msg:"1,omitempty"`
-	Hidden bool            `msg:"2,omitempty"` // include the jobs in hidden partitions
+	Filter   model.JobFilter `msg:"1,omitempty"`
+	Hidden   bool            `msg:"2,omitempty"` // include the jobs in hidden partitions
+	Forecast bool            `msg:"3,omitempty"` // fill in Started and Planned of the queued jobs whose start can be foreseen
 }
 
 // Op implements Request.

@@ -1,0 +1,319 @@
+package state
+
+import (
+	"cmp"
+	"slices"
+
+	"cluster/runtime/model"
+)
+
+//msgp:ignore outcome namesake
+
+type outcome uint8
+
+const (
+	unfulfilled outcome = iota
+	met
+	failed
+)
+
+// ResolveDependencies checks that the jobs depended on exist, and marks those that are whole arrays. A job
+// that is no longer known has ended, but nobody can tell how.
+func (v *View) ResolveDependencies(deps model.Dependencies) (model.Dependencies, error) {
+	resolved := model.Dependencies{Any: deps.Any}
+	seen := map[model.Dependency]bool{}
+	for _, dep := range deps.List {
+		_, isArray := v.Tally(dep.Job)
+		if isArray && dep.Task == model.NoTask {
+			dep.Task = model.EveryTask
+		} else if !isArray && dep.Task == model.EveryTask {
+			dep.Task = model.NoTask
+		}
+		needsResult := dep.Kind == model.AfterOK || dep.Kind == model.AfterNotOK || dep.Kind == model.AfterCorr
+		if needsResult && dep.Task != model.EveryTask && v.target(dep) == nil {
+			return model.Dependencies{}, model.CodeDependency.Err()
+		}
+		if !seen[dep] {
+			seen[dep], resolved.List = true, append(resolved.List, dep)
+		}
+	}
+	return resolved, nil
+}
+
+// target returns the one record that a dependency names, or nil.
+func (v *View) target(dep model.Dependency) *model.Job {
+	if dep.Task == model.NoTask {
+		return v.Job(dep.Job)
+	}
+	return v.Task(dep.Job, dep.Task)
+}
+
+// circular reports whether waiting for deps would make a job wait for itself.
+func (v *View) circular(job *model.Job, deps model.Dependencies) bool {
+	seen := map[model.JobID]bool{}
+	for open := slices.Clone(deps.List); len(open) > 0; open = open[1:] {
+		ref := model.JobRef{ID: open[0].Job}
+		if task := open[0].Task; task != model.NoTask && task != model.EveryTask {
+			ref.Tasks = model.TaskSet{{First: task, Last: task, Step: 1}}
+		}
+		for other := range v.Select(ref) {
+			if other.Job.ID == job.ID {
+				return true
+			}
+			if !seen[other.Job.ID] {
+				seen[other.Job.ID], open = true, append(open, other.Job.Depends.List...)
+			}
+		}
+	}
+	return false
+}
+
+// putWithDependencies stores a pending job whose dependencies are new.
+func (s *State) putWithDependencies(job *model.Job) {
+	s.review(job, 0)
+	s.watch(job)
+	s.putReviewed(job)
+	if !isWaitingTasks(job) {
+		return
+	}
+	for _, dep := range job.Depends.List {
+		if dep.Kind != model.AfterCorr {
+			continue
+		}
+		for _, id := range slices.Collect(under(s.tasks, dep.Job)) {
+			s.pairUp(job.ID, s.Job(id))
+		}
+	}
+}
+
+func (s *State) watch(job *model.Job) {
+	for _, dep := range job.Depends.List {
+		if dep.Kind != model.Singleton {
+			s.dependents.Insert(pairOf(dep.Job, job.ID))
+		}
+	}
+}
+
+// putReviewed stores a pending job, or cancels it if it can never start and was not to be left waiting.
+func (s *State) putReviewed(job *model.Job) {
+	old := s.Job(job.ID)
+	s.putPending(job)
+	if !neverSatisfied(job.Depends) {
+		return
+	}
+	if old == nil || !neverSatisfied(old.Depends) {
+		s.mail(job, model.MailInvalidDepend)
+	}
+	if job.Spec.KillOnInvalidDep.Or(s.Site.Settings.KillInvalidDepend) {
+		s.end(edit(job), model.Cancelled, model.ReasonDependencyNeverSatisfied)
+	}
+}
+
+func neverSatisfied(deps model.Dependencies) bool {
+	if deps.Any {
+		return len(deps.List) > 0 && !slices.ContainsFunc(deps.List, func(d model.Dependency) bool { return !d.Failed })
+	}
+	return slices.ContainsFunc(deps.List, func(d model.Dependency) bool { return d.Failed })
+}
+
+// settle lets the jobs that have started or finished move those that wait for them, and so on in turn.
+func (s *State) settle() {
+	for i := 0; i < len(s.moved); i++ {
+		job := s.moved[i]
+		s.wakeDependents(job.ID, job)
+		if family(job) != job.ID {
+			s.wakeDependents(family(job), job)
+		}
+		if job.Finished() {
+			s.wakeNamesake(job)
+		}
+	}
+	s.moved = nil
+}
+
+func (s *State) wakeDependents(target model.JobID, moved *model.Job) {
+	var keys []pair
+	s.dependents.Ascend(pairOf(target, uint32(0)), func(key pair) bool {
+		if key.first() == target {
+			keys = append(keys, key)
+		}
+		return key.first() == target
+	})
+	waitsForTarget := func(dep model.Dependency) bool { return dep.Job == target && !dep.Failed }
+	for _, key := range keys {
+		id := model.JobID(key) // the second of the pair
+		s.pairUp(id, moved)
+		s.reviewAndPut(id, target)
+		if job := s.Job(id); job == nil || job.State != model.Pending || !slices.ContainsFunc(job.Depends.List, waitsForTarget) {
+			s.dependents.Delete(key)
+		}
+	}
+}
+
+// pairUp singles out the waiting task that, by aftercorr, follows a task that has finished.
+func (s *State) pairUp(id model.JobID, other *model.Job) {
+	job := s.Job(id)
+	if job == nil || job.State != model.Pending || !isWaitingTasks(job) || !isTask(other) || !other.Finished() ||
+		!job.Array.Waiting.Has(other.Array.Task) {
+		return
+	}
+	follows := func(dep model.Dependency) bool { return dep.Kind == model.AfterCorr && dep.Job == other.Array.ID }
+	if !slices.ContainsFunc(job.Depends.List, follows) {
+		return
+	}
+	if job = s.singleOut(job, other.Array.Task); job != nil {
+		s.review(job, 0)
+		s.putReviewed(job)
+	}
+}
+
+func (s *State) reviewAndPut(id, target model.JobID) {
+	if job := s.Job(id); job != nil && job.State == model.Pending && len(job.Depends.List) > 0 {
+		if job = edit(job); s.review(job, target) {
+			s.putReviewed(job)
+		}
+	}
+}
+
+// review judges a job's dependencies on target, or all if that is zero, and reports whether any changed.
+func (s *State) review(job *model.Job, target model.JobID) (changed bool) {
+	old := job.Depends.List
+	var left []model.Dependency // from the first change on
+	for i, dep := range old {
+		result := unfulfilled
+		if !dep.Failed && (target == 0 || dep.Job == target) {
+			result = s.judge(job, &dep)
+			dep.Failed = result == failed
+		}
+		if result == met && job.Depends.Any {
+			job.Depends = model.Dependencies{}
+			return true
+		}
+		if !changed && (result == met || dep != old[i]) {
+			changed, left = true, append(make([]model.Dependency, 0, len(old)), old[:i]...)
+		}
+		if changed && result != met {
+			left = append(left, dep)
+		}
+	}
+	if changed {
+		job.Depends.List = left
+	}
+	return changed
+}
+
+// judge decides one dependency. For a delay that has begun to run, it sets Due.
+func (s *State) judge(job *model.Job, dep *model.Dependency) outcome {
+	if dep.Kind == model.Singleton {
+		return s.judgeSingleton(job)
+	}
+	progress := s.progressOf(job, *dep)
+	switch {
+	case dep.Kind == model.After && dep.Due == 0 && progress.started == 0:
+		return unfulfilled
+	case dep.Kind == model.After:
+		if dep.Due = cmp.Or(dep.Due, progress.started.Add(dep.Delay)); dep.Due > s.now {
+			return unfulfilled
+		}
+		return met
+	case !progress.finished:
+		return unfulfilled
+	case dep.Kind == model.AfterAny || dep.Kind == model.AfterBurstBuffer || progress.ok != (dep.Kind == model.AfterNotOK):
+		return met
+	}
+	return failed
+}
+
+//msgp:ignore progress
+
+// progress is how far the job or jobs of a dependency have come.
+type progress struct {
+	started  model.Time
+	finished bool
+	ok       bool
+}
+
+func (s *State) progressOf(job *model.Job, dep model.Dependency) progress {
+	if dep.Kind == model.AfterCorr && dep.Task == model.EveryTask && isTask(job) && s.Task(dep.Job, job.Array.Task) != nil {
+		dep.Task = job.Array.Task
+	}
+	if tally, found := s.Tally(dep.Job); found && dep.Task == model.EveryTask {
+		p := progress{finished: tally.Unfinished == 0, ok: tally.WorstState == model.Completed}
+		if tally.Pending == 0 {
+			p.started = s.now
+		}
+		return p
+	}
+	other := s.target(dep)
+	if other == nil || other.ID == job.ID && other.Serial == job.Serial && !isWaitingTasks(other) {
+		return progress{started: 1, finished: true} // gone long ago
+	}
+	p := progress{finished: other.Finished(), ok: other.State == model.Completed}
+	if other.State != model.Pending {
+		p.started = other.Started
+	}
+	return p
+}
+
+// namesake orders one user's unfinished jobs of one name: those that have started, then the oldest.
+type namesake struct {
+	user    model.UID
+	name    string
+	pending bool
+	family  model.JobID
+	job     model.JobID
+}
+
+func namesakeOf(job *model.Job) namesake {
+	if job == nil || job.Finished() {
+		return namesake{}
+	}
+	return namesake{job.Owner.UID, job.Spec.Name, job.State == model.Pending, family(job), job.ID}
+}
+
+func (a namesake) less(b namesake) bool {
+	switch {
+	case a.user != b.user:
+		return a.user < b.user
+	case a.name != b.name:
+		return a.name < b.name
+	case a.pending != b.pending:
+		return b.pending
+	}
+	return pairOf(a.family, a.job) < pairOf(b.family, b.job)
+}
+
+// firstNamesakes calls visit for a job's unfinished namesakes in order, until it returns false.
+func (s *State) firstNamesakes(job *model.Job, visit func(namesake) bool) {
+	s.namesakes.Ascend(namesake{user: job.Owner.UID, name: job.Spec.Name}, func(other namesake) bool {
+		return other.user == job.Owner.UID && other.name == job.Spec.Name && visit(other)
+	})
+}
+
+func (s *State) judgeSingleton(job *model.Job) outcome {
+	result := met
+	s.firstNamesakes(job, func(other namesake) bool {
+		if other.family != family(job) && (!other.pending || other.family < family(job)) {
+			result = unfulfilled
+		}
+		return other.family == family(job) && !other.pending
+	})
+	return result
+}
+
+// wakeNamesake reviews the submission that has become the first of a finished job's name.
+func (s *State) wakeNamesake(job *model.Job) {
+	var ids []model.JobID
+	var first model.JobID
+	s.firstNamesakes(job, func(other namesake) bool {
+		first = cmp.Or(first, other.family)
+		next := other.family == first && len(s.Job(other.job).Depends.List) > 0
+		if next {
+			ids = append(ids, other.job)
+		}
+		return next
+	})
+	for _, id := range ids {
+		s.reviewAndPut(id, 0)
+	}
+}
