@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 
+	"cluster/runtime/controller"
 	"cluster/runtime/daemon"
 	"cluster/runtime/dbd"
 	"cluster/runtime/relay"
@@ -11,7 +12,8 @@ import (
 // daemons returns the function that runs each daemon until its context ends.
 func daemons() map[daemon.Kind]func(context.Context, *daemon.Env) error {
 	return map[daemon.Kind]func(context.Context, *daemon.Env) error{
-		daemon.Dbd:   dbd.Run,
-		daemon.Relay: relay.Run,
+		daemon.Controller: controller.Run,
+		daemon.Dbd:        dbd.Run,
+		daemon.Relay:      relay.Run,
 	}
 }

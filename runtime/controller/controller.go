@@ -18,6 +18,7 @@ import (
 	"cluster/runtime/controller/ledger"
 	"cluster/runtime/controller/state"
 	"cluster/runtime/daemon"
+	"cluster/runtime/mail"
 	"cluster/runtime/model"
 )
 
@@ -26,6 +27,7 @@ type controller struct {
 	env       *daemon.Env
 	authority *auth.Authority
 	ledger    *ledger.Ledger
+	mail      *mail.Queue
 	started   model.Time
 	leader    atomic.Pointer[leader] // nil while it does not lead
 }
@@ -45,16 +47,16 @@ type leader struct {
 
 // Run serves until ctx ends.
 func Run(ctx context.Context, env *daemon.Env) (err error) {
-	c := &controller{env: env, started: now()}
+	c := &controller{env: env, mail: mail.NewQueue(env.Log), started: now()}
 	if count := len(env.Config.Settings.Controllers); count > 1 {
 		return fmt.Errorf("slurm.conf names %d controllers, and this release runs one", count)
 	}
 	if c.authority, err = auth.LoadAuthority(env.Root); err != nil {
 		return err
 	}
-	c.ledger, err = ledger.Open(env.Root.ControllerState(), env.Log, func(_ *state.View, effects state.Effects) {
+	c.ledger, err = ledger.Open(env.Root.ControllerState(), env.Log, func(view *state.View, effects state.Effects) {
 		if l := c.leader.Load(); l != nil {
-			l.carryOut(&effects)
+			l.carryOut(view, &effects)
 		}
 	})
 	if err != nil {
@@ -66,6 +68,7 @@ func Run(ctx context.Context, env *daemon.Env) (err error) {
 	var serving sync.WaitGroup
 	defer serving.Wait()
 	defer stop(nil)
+	serving.Go(func() { c.mail.Run(ctx) })
 	return c.follow(ctx, sync.OnceFunc(func() {
 		env.Ready()
 		serving.Go(func() { stop(env.Serve(ctx, c.hasJob, c.handle)) })
@@ -142,12 +145,20 @@ func (c *controller) lead(ctx context.Context) (resign func()) {
 }
 
 // carryOut does what follows from a batch of commands.
-func (l *leader) carryOut(effects *state.Effects) {
+func (l *leader) carryOut(view *state.View, effects *state.Effects) {
 	if effects.Schedule {
 		l.planner.wake()
 	}
 	l.links.deliver(effects)
 	l.watchers.wake(effects.Changed)
+	for _, m := range effects.Mail {
+		if m.Array == nil {
+			l.mail.Post(view.Site.Settings, m.Job, m.Event)
+			continue
+		}
+		result := mail.ArrayResult{MinCode: m.Array.MinCode, MaxCode: m.Array.MaxCode, MaxSignal: m.Array.MaxSignal}
+		l.mail.PostArray(view.Site.Settings, m.Job, m.Event, result)
+	}
 }
 
 func (c *controller) view() *state.View {

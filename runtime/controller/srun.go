@@ -190,6 +190,7 @@ func (c *call) addStep(id model.JobID, spec *model.StepSpec) (model.StepID, erro
 		return 0, err
 	}
 	step.Attempt, step.ID, step.SubmitHost, step.SubmitLine = job.Attempt(), job.NextStep, c.who.Host, spec.SubmitLine
-	result, err := c.commit(&state.Command{AddStep: &state.AddStep{Step: step}})
+	step.Asked = &spec.Resources
+	result, err := c.commit(&state.Command{AddStep: &state.AddStep{Step: step, NextNode: steplayout.NextNode(job, step)}})
 	return result.Step, err
 }

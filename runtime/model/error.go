@@ -97,7 +97,7 @@ var codeTexts = [...]string{
 	CodeInvalidAccount:        "Invalid account or account/partition combination specified",
 	CodeInvalidQOS:            "Invalid qos specification",
 	CodeInvalidTimeLimit:      "Requested time limit is invalid (missing or exceeds some limit)",
-	CodeInvalidTimeMin:        "Requested time-min is invalid (exceeds some limit)",
+	CodeInvalidTimeMin:        "Invalid time-min specification (exceeds job's time or other limits)",
 	CodeInvalidNice:           "Invalid --nice value",
 	CodeInvalidArray:          "Invalid job array specification",
 	CodeDependency:            "Job dependency problem",

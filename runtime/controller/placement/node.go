@@ -222,7 +222,10 @@ func (d *Demand) share(o *offer, l load) model.Share {
 			taken = append(taken, gres.Count)
 		}
 	}
-	share := model.Share{Node: node.Name, CPUs: pickCPUs(node, o.use, a), Threads: a.threads, Memory: a.memory, Tasks: l.tasks}
+	share := model.Share{
+		Node: node.Name, CPUs: pickCPUs(node, o.use, a), CoreCPUs: node.CPUsPerCore(), Threads: a.threads,
+		Memory: a.memory, Tasks: l.tasks,
+	}
 	for j, count := range taken {
 		if count > 0 {
 			share.Gres = append(share.Gres, pickGres(node, o.use, j, count))

@@ -107,26 +107,39 @@ func (z *Actor) Msgsize() (s int) {
 func (z *AddStep) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(1)
-	var zb0001Mask uint8 /* 1 bits */
+	zb0001Len := uint32(2)
+	var zb0001Mask uint8 /* 2 bits */
 	_ = zb0001Mask
 	if z.Step == nil {
 		zb0001Len--
 		zb0001Mask |= 0x1
 	}
+	if z.NextNode == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x2
+	}
 	// variable map header, size zb0001Len
 	o = append(o, 0x80|uint8(zb0001Len))
-	if (zb0001Mask & 0x1) == 0 { // if not omitted
-		// string "1"
-		o = append(o, 0xa1, 0x31)
-		if z.Step == nil {
-			o = msgp.AppendNil(o)
-		} else {
-			o, err = z.Step.MarshalMsg(o)
-			if err != nil {
-				err = msgp.WrapError(err, "Step")
-				return
+
+	// skip if no fields are to be emitted
+	if zb0001Len != 0 {
+		if (zb0001Mask & 0x1) == 0 { // if not omitted
+			// string "1"
+			o = append(o, 0xa1, 0x31)
+			if z.Step == nil {
+				o = msgp.AppendNil(o)
+			} else {
+				o, err = z.Step.MarshalMsg(o)
+				if err != nil {
+					err = msgp.WrapError(err, "Step")
+					return
+				}
 			}
+		}
+		if (zb0001Mask & 0x2) == 0 { // if not omitted
+			// string "2"
+			o = append(o, 0xa1, 0x32)
+			o = msgp.AppendInt(o, z.NextNode)
 		}
 	}
 	return
@@ -167,6 +180,12 @@ func (z *AddStep) UnmarshalMsg(bts []byte) (o []byte, err error) {
 					return
 				}
 			}
+		case "2":
+			z.NextNode, bts, err = msgp.ReadIntBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "NextNode")
+				return
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -187,6 +206,7 @@ func (z *AddStep) Msgsize() (s int) {
 	} else {
 		s += z.Step.Msgsize()
 	}
+	s += 2 + msgp.IntSize
 	return
 }
 
@@ -743,26 +763,39 @@ func (z *Command) MarshalMsg(b []byte) (o []byte, err error) {
 				o = msgp.AppendNil(o)
 			} else {
 				// check for omitted fields
-				zb0005Len := uint32(1)
-				var zb0005Mask uint8 /* 1 bits */
+				zb0005Len := uint32(2)
+				var zb0005Mask uint8 /* 2 bits */
 				_ = zb0005Mask
 				if z.AddStep.Step == nil {
 					zb0005Len--
 					zb0005Mask |= 0x1
 				}
+				if z.AddStep.NextNode == 0 {
+					zb0005Len--
+					zb0005Mask |= 0x2
+				}
 				// variable map header, size zb0005Len
 				o = append(o, 0x80|uint8(zb0005Len))
-				if (zb0005Mask & 0x1) == 0 { // if not omitted
-					// string "1"
-					o = append(o, 0xa1, 0x31)
-					if z.AddStep.Step == nil {
-						o = msgp.AppendNil(o)
-					} else {
-						o, err = z.AddStep.Step.MarshalMsg(o)
-						if err != nil {
-							err = msgp.WrapError(err, "AddStep", "Step")
-							return
+
+				// skip if no fields are to be emitted
+				if zb0005Len != 0 {
+					if (zb0005Mask & 0x1) == 0 { // if not omitted
+						// string "1"
+						o = append(o, 0xa1, 0x31)
+						if z.AddStep.Step == nil {
+							o = msgp.AppendNil(o)
+						} else {
+							o, err = z.AddStep.Step.MarshalMsg(o)
+							if err != nil {
+								err = msgp.WrapError(err, "AddStep", "Step")
+								return
+							}
 						}
+					}
+					if (zb0005Mask & 0x2) == 0 { // if not omitted
+						// string "2"
+						o = append(o, 0xa1, 0x32)
+						o = msgp.AppendInt(o, z.AddStep.NextNode)
 					}
 				}
 			}
@@ -1259,6 +1292,12 @@ func (z *Command) UnmarshalMsg(bts []byte) (o []byte, err error) {
 								return
 							}
 						}
+					case "2":
+						z.AddStep.NextNode, bts, err = msgp.ReadIntBytes(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "AddStep", "NextNode")
+							return
+						}
 					default:
 						bts, err = msgp.Skip(bts)
 						if err != nil {
@@ -1686,6 +1725,7 @@ func (z *Command) Msgsize() (s int) {
 		} else {
 			s += z.AddStep.Step.Msgsize()
 		}
+		s += 2 + msgp.IntSize
 	}
 	s += 2
 	if z.Finish == nil {
@@ -3857,8 +3897,8 @@ func (z *Submit) Msgsize() (s int) {
 func (z *Tally) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(7)
-	var zb0001Mask uint8 /* 7 bits */
+	zb0001Len := uint32(10)
+	var zb0001Mask uint16 /* 10 bits */
 	_ = zb0001Mask
 	if z.Records == 0 {
 		zb0001Len--
@@ -3879,6 +3919,14 @@ func (z *Tally) MarshalMsg(b []byte) (o []byte, err error) {
 	if z.Begun == false {
 		zb0001Len--
 		zb0001Mask |= 0x40
+	}
+	if z.MinCode == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x80
+	}
+	if z.MaxCode == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x100
 	}
 	// variable map header, size zb0001Len
 	o = append(o, 0x80|uint8(zb0001Len))
@@ -3923,6 +3971,23 @@ func (z *Tally) MarshalMsg(b []byte) (o []byte, err error) {
 			// string "7"
 			o = append(o, 0xa1, 0x37)
 			o = msgp.AppendBool(o, z.Begun)
+		}
+		if (zb0001Mask & 0x80) == 0 { // if not omitted
+			// string "8"
+			o = append(o, 0xa1, 0x38)
+			o = msgp.AppendUint8(o, z.MinCode)
+		}
+		if (zb0001Mask & 0x100) == 0 { // if not omitted
+			// string "9"
+			o = append(o, 0xa1, 0x39)
+			o = msgp.AppendUint8(o, z.MaxCode)
+		}
+		// string "10"
+		o = append(o, 0xa2, 0x31, 0x30)
+		o, err = z.MaxSignal.MarshalMsg(o)
+		if err != nil {
+			err = msgp.WrapError(err, "MaxSignal")
+			return
 		}
 	}
 	return
@@ -3988,6 +4053,24 @@ func (z *Tally) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				err = msgp.WrapError(err, "Begun")
 				return
 			}
+		case "8":
+			z.MinCode, bts, err = msgp.ReadUint8Bytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "MinCode")
+				return
+			}
+		case "9":
+			z.MaxCode, bts, err = msgp.ReadUint8Bytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "MaxCode")
+				return
+			}
+		case "10":
+			bts, err = z.MaxSignal.UnmarshalMsg(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "MaxSignal")
+				return
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -4002,7 +4085,7 @@ func (z *Tally) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *Tally) Msgsize() (s int) {
-	s = 1 + 2 + msgp.IntSize + 2 + msgp.IntSize + 2 + msgp.IntSize + 2 + msgp.IntSize + 2 + z.WorstState.Msgsize() + 2 + z.WorstExit.Msgsize() + 2 + msgp.BoolSize
+	s = 1 + 2 + msgp.IntSize + 2 + msgp.IntSize + 2 + msgp.IntSize + 2 + msgp.IntSize + 2 + z.WorstState.Msgsize() + 2 + z.WorstExit.Msgsize() + 2 + msgp.BoolSize + 2 + msgp.Uint8Size + 2 + msgp.Uint8Size + 3 + z.MaxSignal.Msgsize()
 	return
 }
 

@@ -71,7 +71,8 @@ type Decision struct {
 
 // AddStep adds a step that was laid out when its ID was the job's next.
 type AddStep struct {
-	Step *model.Step `msg:"1,omitempty"`
+	Step     *model.Step `msg:"1,omitempty"`
+	NextNode int         `msg:"2,omitempty"` // the job's NextStepNode afterwards
 }
 
 // CancelStep kills a step whose srun is gone.
@@ -144,4 +145,7 @@ type Tally struct {
 	WorstState model.JobState   `msg:"5,omitempty"` // Pending until a task has finished; then Completed until one fails
 	WorstExit  model.ExitStatus `msg:"6,omitempty"`
 	Begun      bool             `msg:"7,omitempty"` // some task has started
+	MinCode    uint8            `msg:"8,omitempty"`
+	MaxCode    uint8            `msg:"9,omitempty"`
+	MaxSignal  model.Signal     `msg:"10,omitempty"` // a task that was cancelled before it ran counts as killed
 }

@@ -155,6 +155,13 @@ func (t *Tally) add(job *model.Job, sign int) {
 
 // note takes in how a task ended.
 func (t *Tally) note(state model.JobState, exit model.ExitStatus) {
+	if t.WorstState == model.Pending {
+		t.MinCode = exit.Code
+	}
+	t.MinCode, t.MaxCode, t.MaxSignal = min(t.MinCode, exit.Code), max(t.MaxCode, exit.Code), max(t.MaxSignal, exit.Signal)
+	if state == model.Cancelled && exit.Signal == 0 {
+		t.MaxSignal = max(t.MaxSignal, model.SigKill)
+	}
 	if t.WorstState == model.Pending || state != model.Completed {
 		t.WorstState = state
 	}

@@ -5,7 +5,12 @@ import "cluster/runtime/model"
 // mail sends word of one event, if the job asks for it.
 func (s *State) mail(job *model.Job, event model.MailType) {
 	if job.Spec.MailType&event != 0 {
-		s.effects.Mail = append(s.effects.Mail, Mail{Job: job, Event: event})
+		mail := Mail{Job: job, Event: event}
+		if job.Array != nil && job.Spec.MailType&model.MailArrayTasks == 0 && event&(model.MailEnd|model.MailFail) != 0 {
+			tally, _ := s.Tally(job.Array.ID)
+			mail.Array = &tally
+		}
+		s.effects.Mail = append(s.effects.Mail, mail)
 	}
 }
 

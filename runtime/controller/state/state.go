@@ -59,6 +59,7 @@ type Signal struct {
 type Mail struct {
 	Job   *model.Job
 	Event model.MailType
+	Array *Tally // set if the event is the end of a whole array
 }
 
 // New returns the state of a cluster that has not been configured yet.
@@ -131,7 +132,7 @@ func (s *State) run(c *Command) (result Result) {
 	case c.Start != nil:
 		s.start(c.Start)
 	case c.AddStep != nil:
-		result.Step, err = s.addStep(c.AddStep.Step)
+		result.Step, err = s.addStep(c.AddStep)
 	case c.CancelStep != nil:
 		if step := s.Step(c.CancelStep.Attempt.Job, c.CancelStep.Step); step != nil && step.Attempt == c.CancelStep.Attempt {
 			s.cancelStep(step)

@@ -23,7 +23,8 @@ func (v *View) StepRefusal(job *model.Job) error {
 	return nil
 }
 
-func (s *State) addStep(step *model.Step) (model.StepID, error) {
+func (s *State) addStep(c *AddStep) (model.StepID, error) {
+	step := c.Step
 	job := s.Job(step.Attempt.Job)
 	if err := s.StepRefusal(job); err != nil {
 		return 0, err
@@ -37,8 +38,8 @@ func (s *State) addStep(step *model.Step) (model.StepID, error) {
 		}
 	}
 	job = edit(job)
-	job.NextStep++
-	s.jobs.Set(job.ID, job) // no index, and nothing in the accounts, depends on the counter
+	job.NextStep, job.NextStepNode = job.NextStep+1, c.NextNode
+	s.jobs.Set(job.ID, job) // no index, and nothing in the accounts, depends on these
 	step.State, step.Started = model.Running, s.now
 	s.putStep(job, step)
 	return step.ID, nil
