@@ -14,6 +14,7 @@ import (
 type Call struct {
 	*wire.Stream
 	socket *os.File
+	header wire.Header
 }
 
 // Close ends the call, and wakes a Receive that is waiting.
@@ -25,14 +26,17 @@ func (c *Call) Close() {
 }
 
 // dial connects with a blocking socket: package net would start the poller, for one exchange.
-func dial(path string) (*Call, error) {
+func dial(path string, polled bool) (*Call, error) {
 	fd, err := syscall.Socket(syscall.AF_UNIX, syscall.SOCK_STREAM, 0)
 	if err != nil {
 		return nil, fmt.Errorf("make a socket: %w", err)
 	}
 	syscall.CloseOnExec(fd)
-	socket := os.NewFile(uintptr(fd), path)
 	err = unixsock.Reach(path, func(name string) error { return syscall.Connect(fd, &syscall.SockaddrUnix{Name: name}) })
+	if err == nil && polled {
+		err = syscall.SetNonblock(fd, true)
+	}
+	socket := os.NewFile(uintptr(fd), path)
 	if err != nil {
 		_ = socket.Close()
 		return nil, model.CodeUnavailable.With(fmt.Sprintf("cluster-relay does not answer at %s: %v", path, err))

@@ -22,6 +22,8 @@ type Client struct {
 	// Patience is how long a request is repeated while no daemon can be reached. It must stay well below
 	// the time for which the controller remembers request IDs.
 	Patience time.Duration
+	// Polled makes a waiting call hold no thread. It pays for a caller with very many calls open.
+	Polled bool
 }
 
 // New returns a client for the relay that the environment names, or else for the host's own.
@@ -78,7 +80,15 @@ func (c *Client) Open(request wire.Request, first wire.Receivable) (*Call, error
 func (c *Client) OpenOn(node string, request wire.Request, first wire.Receivable) (*Call, error) {
 	header := wire.NewHeader(request.Op())
 	header.Node = node
+	return c.open(header, request, first)
+}
 
+// Again is Open under the request ID of an earlier call that broke, so that its request is carried out once.
+func (c *Client) Again(broken *Call, request wire.Request, first wire.Receivable) (*Call, error) {
+	return c.open(broken.header, request, first)
+}
+
+func (c *Client) open(header wire.Header, request wire.Request, first wire.Receivable) (*Call, error) {
 	var giveUp time.Time
 	for pause := 5 * time.Millisecond; ; pause = min(2*pause, 250*time.Millisecond) {
 		call, err := c.try(&header, request, first)
@@ -103,10 +113,11 @@ func (c *Client) OpenOn(node string, request wire.Request, first wire.Receivable
 }
 
 func (c *Client) try(header *wire.Header, request wire.Request, first wire.Receivable) (*Call, error) {
-	call, err := dial(c.Socket)
+	call, err := dial(c.Socket, c.Polled)
 	if err != nil {
 		return nil, err
 	}
+	call.header = *header
 	if err = call.Queue(header); err == nil {
 		err = call.Send(request)
 	}
