@@ -45,7 +45,7 @@ func Prepare(host Host, goal *Goal) (*Run, error) {
 		manifest = &Manifest{Format: manifestFormat, Files: map[string]Installed{}}
 	}
 	r := &Run{host: host, goal: goal, manifest: manifest, backups: map[string]string{}, began: time.Now()}
-	if manifest.Unfinished || len(manifest.Pending) > 0 {
+	if !goal.Remove && (manifest.Unfinished || len(manifest.Pending) > 0) {
 		r.describe(Change{Verb: "finish", Subject: "an earlier run"})
 	}
 	for _, compare := range []func() error{
