@@ -102,14 +102,13 @@ func (s *session) changeJobs(request *wire.ChangeJobs, lists []jobList) error {
 				reply.Errors = append(reply.Errors, model.JobError{Job: ref, Code: model.CodeOf(err)})
 			}
 		}
-		for _, failure := range reply.Errors {
+		for _, failure := range s.asNamed(request.Filter.Jobs, reply.Errors) {
 			report.unreported[failure.Job.ID] = append(report.unreported[failure.Job.ID], failure)
 		}
 	}
 	for _, list := range lists {
 		report.onList(list)
 	}
-	// What is left are array tasks that were named by their own job IDs.
 	for _, id := range slices.Sorted(maps.Keys(report.unreported)) {
 		report.onTasks(model.JobRef{ID: id}, report.unreported[id], false)
 	}
@@ -117,6 +116,26 @@ func (s *session) changeJobs(request *wire.ChangeJobs, lists []jobList) error {
 		return errFailed
 	}
 	return nil
+}
+
+// asNamed restates the failures of array tasks that were named by job IDs of their own.
+func (s *session) asNamed(refs []model.JobRef, failures []model.JobError) []model.JobError {
+	if len(failures) == 0 {
+		return nil
+	}
+	named := make(map[model.JobID]bool, len(refs))
+	for _, ref := range refs {
+		named[ref.ID] = true
+	}
+	for i, failure := range failures {
+		if named[failure.Job.ID] {
+			continue
+		}
+		if list, err := s.findJobs(failure.Job); err == nil && len(list.Jobs) == 1 && named[list.Jobs[0].ID] {
+			failures[i].Job = model.JobRef{ID: list.Jobs[0].ID}
+		}
+	}
+	return failures
 }
 
 // jobReport prints the failures of one change.

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"cluster/runtime/commands/describe"
-	"cluster/runtime/filepattern"
 	"cluster/runtime/hostlist"
 	"cluster/runtime/model"
 	"cluster/runtime/wire"
@@ -63,24 +62,22 @@ func (p *page) jobTimes(job *model.Job) {
 	if job.SuspendedAt != 0 {
 		ranBefore = job.SuspendedAt.Sub(job.Started) - job.Suspended
 	}
-	considered := job.Submitted
-	if len(job.Shares) > 0 {
-		considered = job.Started
-	}
 	p.line("RunTime=%s TimeLimit=%s TimeMin=%s", job.Elapsed(now), job.TimeLimit, timeMin)
 	p.line("SubmitTime=%s EligibleTime=%s", p.time(job.Submitted, unknown), p.time(job.Eligible, unknown))
 	p.line("AccrueTime=%s", p.time(accrues, unknown))
 	p.line("StartTime=%s EndTime=%s Deadline=%s",
 		p.time(describe.StartTime(job, now), unknown), p.time(describe.EndTime(job, now), unknown), p.time(spec.Deadline, "N/A"))
 	p.line("SuspendTime=%s SecsPreSuspend=%d LastSchedEval=%s Scheduler=Main",
-		p.time(job.SuspendedAt, "None"), ranBefore, p.time(considered, unknown))
+		p.time(job.SuspendedAt, "None"), ranBefore, p.time(describe.LastScheduled(job), unknown))
 }
 
 func (p *page) jobSize(job *model.Job, cluster *wire.Cluster) {
 	spec, asked := job.Spec, &job.Spec.Resources
 	p.line("Partition=%s AllocNode:Sid=%s:%d", job.Partition, spec.SubmitHost, spec.SessionID)
 	p.line("ReqNodeList=%s ExcNodeList=%s", orNull(asked.NodeList), orNull(asked.Exclude))
-	p.line("NodeList=%s", heldNodes(job))
+	if p.line("NodeList=%s", describe.NodeList(job)); job.Planned != "" {
+		p.add(" SchedNodeList=%s", job.Planned)
+	}
 	p.lineIf("BatchHost=%s", job.BatchHost())
 
 	p.line("NumNodes=%d", describe.NodeCount(job))
@@ -106,7 +103,7 @@ func (p *page) jobSize(job *model.Job, cluster *wire.Cluster) {
 }
 
 // mostNodes returns the upper end of a pending job's range of nodes, or zero if none is shown. Without -N,
-// Slurm shows its own estimate as a range while the job is held, unless the job shapes its tasks.
+// Slurm shows its own estimate as a range for a job that was submitted held, unless the job shapes its tasks.
 func mostNodes(job *model.Job) int {
 	asked := &job.Spec.Resources
 	switch {
@@ -116,6 +113,8 @@ func mostNodes(job *model.Job) int {
 		return max(min(asked.MaxNodes, asked.Tasks), describe.NodeCount(job))
 	case asked.MaxNodes > 0:
 		return asked.MaxNodes
+	case !job.Spec.Hold || job.Hold == model.NotHeld || job.Restarts > 0:
+		return 0
 	case asked.CPUsPerTask > 0 || asked.TasksPerNode > 0 || asked.TasksPerSocket > 0 || asked.TasksPerCore > 0:
 		return 0
 	}
@@ -166,14 +165,10 @@ func (p *page) jobFiles(job *model.Job) {
 	p.lineIf("SystemComment=%s ", job.Failure)
 	p.lineIf("Comment=%s ", spec.Comment)
 	p.lineIf("Extra=%s ", spec.Extra)
-	if !spec.Batch {
-		return
-	}
-	patterns := filepattern.BatchIO(job)
-	values := filepattern.Values{Job: job, Step: model.BatchStep, Node: job.BatchHost()}
-	p.line("StdErr=%s", filepattern.Path(patterns.Stderr, spec.WorkDir, values))
-	p.line("StdIn=%s", filepattern.Path(patterns.Stdin, spec.WorkDir, values))
-	p.line("StdOut=%s", filepattern.Path(patterns.Stdout, spec.WorkDir, values))
+	streams := describe.Streams(job)
+	p.lineIf("StdErr=%s", describe.StreamPath(job, streams.Stderr))
+	p.lineIf("StdIn=%s", describe.StreamPath(job, streams.Stdin))
+	p.lineIf("StdOut=%s", describe.StreamPath(job, streams.Stdout))
 }
 
 // jobOptions adds the lines that only some jobs have.
@@ -190,13 +185,7 @@ func (p *page) jobOptions(job *model.Job) {
 		flags = append(flags, "SpreadJob=Yes")
 	}
 	p.lineIf("%s", strings.Join(flags, ","))
-	p.lineIf("CpusPerTres=%s", string(describe.AppendCPUsPerTRES(nil, asked)))
-	p.lineIf("MemPerTres=%s", string(describe.AppendMemPerTRES(nil, asked)))
-	p.lineIf("TresBind=%s", string(describe.AppendTRESBind(nil, asked)))
-	p.lineIf("TresPerJob=%s", string(describe.AppendTRESPer(nil, asked, model.PerJob)))
-	p.lineIf("TresPerNode=%s", string(describe.AppendTRESPer(nil, asked, model.PerNode)))
-	p.lineIf("TresPerSocket=%s", string(describe.AppendTRESPer(nil, asked, model.PerSocket)))
-	p.lineIf("TresPerTask=%s", string(describe.AppendTRESPer(nil, asked, model.PerTask)))
+	p.tresRequests(asked, "Job")
 	if spec.MailType != 0 {
 		var events []string
 		for i, name := range model.MailNames() {
@@ -207,4 +196,15 @@ func (p *page) jobOptions(job *model.Job) {
 		p.line("MailUser=%s MailType=%s", cmp.Or(spec.MailUser, job.Owner.User), strings.Join(events, ","))
 	}
 	p.lineIf("NtasksPerTRES=%s", string(numberOr(asked.TasksPerGPU, "")))
+}
+
+// tresRequests adds the lines about generic resources of a "Job" or a "Step".
+func (p *page) tresRequests(asked *model.Resources, whole string) {
+	p.lineIf("CpusPerTres=%s", string(describe.AppendCPUsPerTRES(nil, asked)))
+	p.lineIf("MemPerTres=%s", string(describe.AppendMemPerTRES(nil, asked)))
+	p.lineIf("TresBind=%s", string(describe.AppendTRESBind(nil, asked)))
+	p.lineIf("TresPer"+whole+"=%s", string(describe.AppendTRESPer(nil, asked, model.PerJob)))
+	p.lineIf("TresPerNode=%s", string(describe.AppendTRESPer(nil, asked, model.PerNode)))
+	p.lineIf("TresPerSocket=%s", string(describe.AppendTRESPer(nil, asked, model.PerSocket)))
+	p.lineIf("TresPerTask=%s", string(describe.AppendTRESPer(nil, asked, model.PerTask)))
 }

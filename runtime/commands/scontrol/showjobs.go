@@ -2,13 +2,14 @@ package scontrol
 
 import (
 	"os"
+	"slices"
 	"strconv"
 	"time"
 
 	"cluster/runtime/client"
 	"cluster/runtime/commands/cli"
+	"cluster/runtime/commands/describe"
 	"cluster/runtime/commands/slurmjson"
-	"cluster/runtime/hostlist"
 	"cluster/runtime/model"
 	"cluster/runtime/wire"
 )
@@ -47,6 +48,9 @@ func (s *session) showJobs(name *string) error {
 		return s.unlessQuiet(cli.Refusal("scontrol_print_job error", model.CodeInvalidJobID.Err()))
 	}
 	list, err := s.findJobs(ref)
+	if err == nil && slices.ContainsFunc(list.Jobs, inLine) { // only then is a forecast worth its cost
+		list, err = s.listJobs(&wire.ListJobs{Filter: model.JobFilter{Jobs: []model.JobRef{ref}}, Hidden: true, Forecast: true})
+	}
 	if s.json && list != nil {
 		return slurmjson.Jobs(s.Command, list.Cluster, list.Jobs)
 	} else if err != nil {
@@ -60,8 +64,13 @@ func (s *session) showJobs(name *string) error {
 	return s.printJobs(list)
 }
 
+// inLine reports whether a job waits only for resources.
+func inLine(job *model.Job) bool {
+	return job.State == model.Pending && (job.Reason == model.ReasonResources || job.Reason == model.ReasonPriority)
+}
+
 func (s *session) showAllJobs() error {
-	list, err := s.listJobs(&wire.ListJobs{Hidden: s.all})
+	list, err := s.listJobs(&wire.ListJobs{Hidden: s.all, Forecast: true})
 	switch {
 	case err != nil:
 		return s.unlessQuiet(cli.Refusal("slurm_load_jobs error", err))
@@ -100,23 +109,9 @@ func (s *session) showCompleting([]string) error {
 	p := page{session: s}
 	for _, job := range list.Jobs {
 		p.add("JobId=%s EndTime=%s CompletingTime=%s Nodes(COMPLETING)=%s \n",
-			job.ID, s.time(job.Ended, "Unknown"), max(s.clock.Now.Sub(job.Ended), 0), heldNodes(job))
+			job.ID, s.time(job.Ended, "Unknown"), max(s.clock.Now.Sub(job.Ended), 0), describe.NodeList(job))
 	}
 	return p.flush()
-}
-
-// heldNodes returns a job's nodes; while it is completing, only those that have not released it.
-func heldNodes(job *model.Job) string {
-	if !job.Completing {
-		return job.NodeList
-	}
-	var names []string
-	for i := range job.Shares {
-		if !job.Shares[i].Released {
-			names = append(names, job.Shares[i].Node)
-		}
-	}
-	return hostlist.Compress(names)
 }
 
 func (s *session) waitJob(args []string) error {

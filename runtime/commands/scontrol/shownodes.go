@@ -132,8 +132,9 @@ func (p *page) nodeHardware(node *model.Node) {
 			p.line("GresUsed=%s", describe.AppendGresUsed(nil, node))
 		}
 	}
-	if p.line("NodeAddr=%s NodeHostName=%s ", config.Address, config.Hostname); facts.Version != "" {
-		p.add("Version=%s", facts.Version)
+	p.line("NodeAddr=%s NodeHostName=%s ", config.Address, config.Hostname)
+	if version := describe.NodeVersion(node); version != "" {
+		p.add("Version=%s", version)
 	}
 	p.lineIf("OS=%s ", facts.OS)
 	p.line("RealMemory=%d AllocMem=%d FreeMem=%s Sockets=%d Boards=%d",

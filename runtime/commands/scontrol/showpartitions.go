@@ -69,7 +69,7 @@ func (p *page) partition(info wire.PartitionInfo, list *wire.NodeList) {
 		part.PriorityJobFactor, part.PriorityTier, yesNo(part.RootOnly), describe.PartitionOverSubscribe(part))
 	p.line("OverTimeLimit=%s PreemptMode=OFF", overTime)
 	p.line("State=%s TotalCPUs=%d TotalNodes=%d SelectTypeParameters=NONE", part.State, total.CPUs, len(info.Nodes))
-	p.line("JobDefaults=%s", jobDefaults(part))
+	p.line("JobDefaults=%s", orNull(string(describe.AppendJobDefaults(nil, part))))
 	p.line("Def%s Max%s", memoryLimit(part.DefaultMemory), memoryLimit(part.MaxMemory))
 	style := describe.TRESStyle{Tracked: list.Cluster.TrackedTRES, Billing: true}
 	p.line("TRES=%s", orNull(string(style.Append(nil, &total))))
@@ -82,17 +82,6 @@ func access(kind string, allowed, denied []string) string {
 		return "Deny" + kind + "=" + strings.Join(denied, ",")
 	}
 	return "Allow" + kind + "=" + cmp.Or(strings.Join(allowed, ","), "ALL")
-}
-
-func jobDefaults(part *model.Partition) []byte {
-	var defaults []string
-	if part.DefCPUsPerGPU > 0 {
-		defaults = append(defaults, fmt.Sprintf("DefCpuPerGPU=%d", part.DefCPUsPerGPU))
-	}
-	if part.DefMemPerGPU > 0 {
-		defaults = append(defaults, fmt.Sprintf("DefMemPerGPU=%d", part.DefMemPerGPU))
-	}
-	return describe.AppendList(nil, defaults, describe.Null)
 }
 
 func memoryLimit(memory model.Memory) string {

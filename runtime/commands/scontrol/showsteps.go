@@ -68,13 +68,9 @@ func (s *session) listSteps(request *wire.ListSteps, wanted *model.StepID) (*wir
 // step adds a step's record.
 func (p *page) step(job *model.Job, step *model.Step, cluster *wire.Cluster) {
 	total := describe.StepTRES(step)
-	state := step.State
-	if job.State == model.Suspended {
-		state = model.Suspended
-	}
 	p.add("StepId=%s.%s UserId=%d StartTime=%s TimeLimit=%s",
 		job.ShownID(), step.ID, job.Owner.UID, p.time(step.Started, "Unknown"), cmp.Or(step.TimeLimit, model.Unlimited))
-	p.line("State=%s Partition=%s NodeList=%s", state, job.Partition, step.NodeList)
+	p.line("State=%s Partition=%s NodeList=%s", describe.StepState(job, step), job.Partition, step.NodeList)
 	p.line("Nodes=%d CPUs=%d Tasks=%d Name=%s Network=(null)", len(step.Shares), total.CPUs, max(step.Tasks, 1), step.Name)
 	p.line("TRES=%s", orNull(string(describe.TRESStyle{Tracked: cluster.TrackedTRES}.Append(nil, &total))))
 	p.line("ResvPorts=(null)")
@@ -84,6 +80,9 @@ func (p *page) step(job *model.Job, step *model.Step, cluster *wire.Cluster) {
 	} else {
 		p.add(" Dist=%s", describe.StepDistribution(step))
 		p.line("SrunHost:Pid=%s:0", orNull(step.SubmitHost))
+	}
+	if step.Asked != nil {
+		p.tresRequests(step.Asked, "Step")
 	}
 	p.end()
 }
