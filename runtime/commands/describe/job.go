@@ -156,7 +156,7 @@ func StreamPath(job *model.Job, pattern string) string {
 
 // StepState returns the state that a step is shown in.
 func StepState(job *model.Job, step *model.Step) model.JobState {
-	if step.State == model.Running && job.State == model.Suspended {
+	if step.State == model.Running && job.State == model.Suspended && step.ID != model.BatchStep {
 		return model.Suspended
 	}
 	return step.State

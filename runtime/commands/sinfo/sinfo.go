@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"io"
 	"slices"
-	"strconv"
 	"strings"
 
 	"cluster/runtime/commands/cli"
@@ -30,7 +29,10 @@ func run(c *cli.Command) error {
 	}
 	fields := fields()
 	order := parseOrder(o, fields)
-	chosen, isChosen := chosenLayout(c, o, fields)
+	layout, chosen := chosenLayout(c, o, fields)
+	if !chosen {
+		layout, _ = fields.ParseLetters(o.standardFormat())
+	}
 	return o.Run(c, func(page *listing.Page) error {
 		var list wire.NodeList
 		if err := c.Client.Call(&wire.ListNodes{}, &list); err != nil {
@@ -40,14 +42,14 @@ func run(c *cli.Command) error {
 			_, err := io.WriteString(c.Stdout, "No reservations in the system\n")
 			return err
 		}
-		layout := chosen
-		if !isChosen {
-			layout, _ = fields.ParseLetters(standardFormat(o, &list))
-		}
 		groups := groupNodes(o, &list, layout, &page.Clock)
 		slices.SortStableFunc(groups, order.Compare)
 		if o.JSON {
 			return printJSON(c, &list, groups)
+		}
+		layout := layout
+		if !chosen {
+			layout = widenNames(layout, groups)
 		}
 		printer := listing.Start(page, layout)
 		for _, g := range groups {
@@ -93,34 +95,37 @@ func allFields(fields format.Table[*group]) format.Layout[*group] {
 	return layout
 }
 
-// standardFormat is the format of each kind of listing, with columns wide enough for the cluster's names.
-func standardFormat(o *options, list *wire.NodeList) string {
-	const leastWidth = len("PARTITION")
-	partitionWidth, nodeWidth := leastWidth, leastWidth
-	for _, info := range list.Partitions {
-		if o.showsPartition(&info) {
-			partitionWidth = max(partitionWidth, len(appendPartition(nil, &group{partition: info.Partition})))
-		}
-	}
-	for _, node := range list.Nodes {
-		nodeWidth = max(nodeWidth, len(node.Config.Name)+1)
-	}
-	partition, node := strconv.Itoa(partitionWidth)+"P", strconv.Itoa(nodeWidth)+"N"
+func (o *options) standardFormat() string {
 	switch {
 	case o.summarize:
-		return "%" + partition + " %.5a %.10l %.16F %N"
+		return "%9P %.5a %.10l %.16F %N"
 	case o.perNode && o.Long:
-		return "%" + node + " %.6D %." + partition + " %.11T %4c %.8z %.6m %.8d %.6w %.8f %20E"
+		return "%9N %.6D %.9P %.11T %4c %.8z %.6m %.8d %.6w %.8f %20E"
 	case o.perNode:
-		return "%" + node + " %.6D %." + partition + " %6t"
+		return "%9N %.6D %.9P %6t"
 	case o.reasons && o.Long:
 		return "%20E %12U %19H %6t %N"
 	case o.reasons:
 		return "%20E %9u %19H %N"
 	case o.Long:
-		return "%" + partition + " %.5a %.10l %.10s %.4r %.8h %.10g %.6D %.11T %.11i %N"
+		return "%9P %.5a %.10l %.10s %.4r %.8h %.10g %.6D %.11T %.11i %N"
 	}
-	return "%" + partition + " %.5a %.10l %.6D %.6t %N"
+	return "%9P %.5a %.10l %.6D %.6t %N"
+}
+
+// widenNames returns a standard layout with its columns of partitions and nodes wide enough for the lines.
+func widenNames(layout format.Layout[*group], groups []*group) format.Layout[*group] {
+	layout = slices.Clone(layout)
+	var text []byte
+	for i := range layout {
+		if column := &layout[i]; column.Width > 0 && (column.Field.Letter == 'P' || column.Field.Letter == 'N') {
+			for _, g := range groups {
+				text = column.Field.Append(text[:0], g)
+				column.Width = max(column.Width, len(text))
+			}
+		}
+	}
+	return layout
 }
 
 // parseOrder reads the sort keys, among which #P is the partitions' order in the configuration. Slurm passes
@@ -133,7 +138,7 @@ func parseOrder(o *options, fields format.Table[*group]) format.Order[*group] {
 	case o.perNode:
 		keys = "N"
 	}
-	keys = strings.ReplaceAll(strings.ReplaceAll(keys, "#-P", "-#"), "#P", "#")
+	keys = strings.ReplaceAll(strings.ReplaceAll(keys, "#-P", "-P"), "#P", "#")
 	configured := field{Letter: '#', Compare: func(a, b *group) int { return cmp.Compare(a.position, b.position) }}
 	order, _ := append(fields, configured).ParseOrder(keys)
 	return order

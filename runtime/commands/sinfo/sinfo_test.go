@@ -34,8 +34,8 @@ func cluster() *wire.NodeList {
 
 func TestLines(t *testing.T) {
 	for args, want := range map[string]string{
-		"-o%P:%t:%N":             "main*:drng:n3 main*:idle:n[1-2] main*:down*:n10 few:drng:n3 few:idle:n2",
-		"-o%R:%c -S#-P":          "few:4 main:2+",
+		"-o%P:%t:%N":             "main*:down*:n10 main*:drng:n3 main*:idle:n[1-2] few:drng:n3 few:idle:n2",
+		"-o%R:%c -S-#P":          "few:4 main:2+",
 		"-o%R:%c:%D -e -SR,c":    "few:4:2 main:2:1 main:4:3",
 		"-o%N:%F:%C":             "n[1-3,10]:1/2/1/4:1/6/7/14",
 		"-o%N:%R -N -pfew,main":  "n1:main n2:main n2:few n3:main n3:few n10:main",

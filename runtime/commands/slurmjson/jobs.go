@@ -96,6 +96,7 @@ func (j *job) setState(from *model.Job) {
 	j.Dependency, j.Requeue, j.RestartCnt = from.Depends.String(), from.Requeue, from.Restarts
 	j.ExitCode, j.DerivedExitCode = exitCodeOf(from.Exit), exitCodeOf(from.DerivedExit)
 	j.Nodes, j.BatchHost, j.FailedNode = describe.NodeList(from), from.BatchHost(), from.FailedNode
+	j.ScheduledNodes = from.Planned
 	j.NodeCount, j.MaxNodes = set(describe.NodeCount(from)), set(describe.MaxNodes(from))
 	j.CPUs, j.Tasks = set(describe.CPUCount(from)), unsetIfZero(from.Tasks)
 }

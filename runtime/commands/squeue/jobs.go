@@ -30,6 +30,7 @@ type jobRow struct {
 
 func listJobs(c *cli.Command, o *options, q *query) error {
 	if o.JSON {
+		q.forecast = !o.onlyState
 		return o.Run(c, func(*listing.Page) error { return printJobsJSON(c, o, q) })
 	}
 	fields := jobFields()
@@ -38,6 +39,8 @@ func listJobs(c *cli.Command, o *options, q *query) error {
 	if err != nil {
 		return err
 	}
+	q.forecast = o.start || o.Sort != nil && strings.ContainsAny(*o.Sort, "Se") ||
+		layout.Has("StartTime") || layout.Has("EndTime") || layout.Has("SchedNodes")
 	return o.Run(c, func(page *listing.Page) error {
 		list, err := loadJobs(c, o, q)
 		if err != nil {
@@ -75,7 +78,7 @@ func loadJobs(c *cli.Command, o *options, q *query) (*wire.JobList, error) {
 	if q.nothing {
 		return all, nil
 	}
-	request := &wire.ListJobs{Filter: q.filter, Hidden: o.all || q.filter.Jobs != nil}
+	request := &wire.ListJobs{Filter: q.filter, Hidden: o.all || q.filter.Jobs != nil, Forecast: q.forecast}
 	first := true
 	err := client.List(c.Client, request, func(part *wire.JobList) error {
 		if first {

@@ -18,6 +18,8 @@ type query struct {
 	filter model.JobFilter
 	// nothing is set when a list was given with no valid item, which a filter would take for no list at all.
 	nothing bool
+	// forecast asks for the expected starts of pending jobs, which cost the controller some work.
+	forecast bool
 }
 
 func newQuery(c *cli.Command, o *options) (*query, error) {

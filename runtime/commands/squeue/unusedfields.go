@@ -47,7 +47,6 @@ func unusedFields() []jobField {
 		{0, "Reboot", "REBOOT", "0"},
 		{0, "ReqSwitch", "REQ_SWITCH", "0"},
 		{0, "ResizeTime", "RESIZE_TIME", notApplicable},
-		{'Y', "SchedNodes", "SCHEDNODES", describe.Null},
 		{0, "SiblingsActive", "ACTIVE_SIBLINGS", "NA"},
 		{0, "SiblingsActiveRaw", "ACTIVE_SIBLINGS_RAW", "NA"},
 		{0, "SiblingsViable", "VIABLE_SIBLINGS", "NA"},
