@@ -5,7 +5,7 @@ BUILD := $(GO) build -trimpath -ldflags='-s -w'
 LINT_VERSION := v2.15.0
 LINT := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/cluster/golangci-lint-$(LINT_VERSION)/golangci-lint
 
-.PHONY: build cross generate test lint e2e clean
+.PHONY: build demo bench cross generate test lint e2e clean
 
 build:
 	$(BUILD) -o bin/ ./cmd/...
@@ -30,6 +30,13 @@ $(LINT):
 
 e2e: build
 	$(GO) test -trimpath -tags e2e -count=1 -timeout 20m -p 1 ./e2e/...
+
+demo: build
+	bin/cluster local -- docs/examples/demo.sh
+
+# Options go in BENCH, as in `make bench BENCH='-only srun -scale 2'`.
+bench: build
+	$(GO) run -trimpath ./e2e/bench $(BENCH)
 
 clean:
 	rm -rf bin dist

@@ -3,11 +3,11 @@ package local
 import (
 	"context"
 	"fmt"
+	"slices"
 	"syscall"
 	"time"
 
 	"cluster/runtime/client"
-	"cluster/runtime/hostlist"
 	"cluster/runtime/model"
 	"cluster/runtime/wire"
 )
@@ -45,7 +45,7 @@ func (c *cluster) start() (status int, err error) {
 	}
 }
 
-// awaitNodes closes ready once every node has registered in this run.
+// awaitNodes closes ready once every node has registered in this run, and has let go of the jobs of the last.
 func awaitNodes(ctx context.Context, relay *client.Client, bootID string, ready chan<- struct{}) {
 	for pause := time.Millisecond; !nodesReady(relay, bootID); pause = min(pause+time.Millisecond, 50*time.Millisecond) {
 		select {
@@ -57,22 +57,9 @@ func awaitNodes(ctx context.Context, relay *client.Client, bootID string, ready 
 	close(ready)
 }
 
-// nodesReady also returns to service the nodes that the controller took out because the last run ended.
-// Those that an administrator or slurm.conf took out stay out.
 func nodesReady(relay *client.Client, bootID string) bool {
 	var list wire.NodeList
-	if relay.Call(&wire.ListNodes{}, &list) != nil || len(list.Nodes) == 0 {
-		return false
-	}
-	var rebooted []string
-	for _, node := range list.Nodes {
-		if node.Facts.BootID != bootID || node.NotResponding || node.Completing > 0 {
-			return false
-		}
-		if node.Down && node.Automatic {
-			rebooted = append(rebooted, node.Config.Name)
-		}
-	}
-	resume := &wire.UpdateNodes{Update: model.NodeUpdate{Nodes: hostlist.Compress(rebooted), State: model.NodeResume}}
-	return len(rebooted) == 0 || relay.Call(resume, &wire.Done{}) == nil
+	return relay.Call(&wire.ListNodes{}, &list) == nil && !slices.ContainsFunc(list.Nodes, func(node *model.Node) bool {
+		return node.Facts.BootID != bootID || node.NotResponding || node.Completing > 0
+	})
 }
