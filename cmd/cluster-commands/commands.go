@@ -8,6 +8,7 @@ import (
 	"cluster/runtime/commands/scontrol"
 	"cluster/runtime/commands/sinfo"
 	"cluster/runtime/commands/squeue"
+	"cluster/runtime/commands/srun"
 )
 
 type command struct {
@@ -24,5 +25,6 @@ func commands() []command {
 		{"scontrol", scontrol.Main, scontrol.Manual},
 		{"sinfo", sinfo.Main, sinfo.Manual},
 		{"squeue", squeue.Main, squeue.Manual},
+		{"srun", srun.Main, srun.Manual},
 	}
 }

@@ -85,7 +85,9 @@ func (c *Client) OpenOn(node string, request wire.Request, first wire.Receivable
 
 // Again is Open under the request ID of an earlier call that broke, so that its request is carried out once.
 func (c *Client) Again(broken *Call, request wire.Request, first wire.Receivable) (*Call, error) {
-	return c.open(broken.header, request, first)
+	header := broken.header
+	header.Retry = true
+	return c.open(header, request, first)
 }
 
 func (c *Client) open(header wire.Header, request wire.Request, first wire.Receivable) (*Call, error) {

@@ -3215,8 +3215,8 @@ func (z *JobsChanged) Msgsize() (s int) {
 func (z *Launch) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(8)
-	var zb0001Mask uint8 /* 8 bits */
+	zb0001Len := uint32(10)
+	var zb0001Mask uint16 /* 10 bits */
 	_ = zb0001Mask
 	if z.Argv == nil {
 		zb0001Len--
@@ -3237,6 +3237,14 @@ func (z *Launch) MarshalMsg(b []byte) (o []byte, err error) {
 	if z.InputRank == nil {
 		zb0001Len--
 		zb0001Mask |= 0x80
+	}
+	if z.Label == false {
+		zb0001Len--
+		zb0001Mask |= 0x100
+	}
+	if z.PreserveEnv == false {
+		zb0001Len--
+		zb0001Mask |= 0x200
 	}
 	// variable map header, size zb0001Len
 	o = append(o, 0x80|uint8(zb0001Len))
@@ -3295,6 +3303,16 @@ func (z *Launch) MarshalMsg(b []byte) (o []byte, err error) {
 			} else {
 				o = msgp.AppendInt(o, *z.InputRank)
 			}
+		}
+		if (zb0001Mask & 0x100) == 0 { // if not omitted
+			// string "9"
+			o = append(o, 0xa1, 0x39)
+			o = msgp.AppendBool(o, z.Label)
+		}
+		if (zb0001Mask & 0x200) == 0 { // if not omitted
+			// string "10"
+			o = append(o, 0xa2, 0x31, 0x30)
+			o = msgp.AppendBool(o, z.PreserveEnv)
 		}
 	}
 	return
@@ -3390,6 +3408,18 @@ func (z *Launch) UnmarshalMsg(bts []byte) (o []byte, err error) {
 					return
 				}
 			}
+		case "9":
+			z.Label, bts, err = msgp.ReadBoolBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Label")
+				return
+			}
+		case "10":
+			z.PreserveEnv, bts, err = msgp.ReadBoolBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "PreserveEnv")
+				return
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -3414,6 +3444,7 @@ func (z *Launch) Msgsize() (s int) {
 	} else {
 		s += msgp.IntSize
 	}
+	s += 2 + msgp.BoolSize + 3 + msgp.BoolSize
 	return
 }
 
@@ -6248,8 +6279,8 @@ func (z *StepEvent) Msgsize() (s int) {
 func (z *StepInput) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(5)
-	var zb0001Mask uint8 /* 5 bits */
+	zb0001Len := uint32(6)
+	var zb0001Mask uint8 /* 6 bits */
 	_ = zb0001Mask
 	if z.Received == 0 {
 		zb0001Len--
@@ -6266,6 +6297,10 @@ func (z *StepInput) MarshalMsg(b []byte) (o []byte, err error) {
 	if z.EOF == false {
 		zb0001Len--
 		zb0001Mask |= 0x8
+	}
+	if z.Terminate == false {
+		zb0001Len--
+		zb0001Mask |= 0x20
 	}
 	// variable map header, size zb0001Len
 	o = append(o, 0x80|uint8(zb0001Len))
@@ -6298,6 +6333,11 @@ func (z *StepInput) MarshalMsg(b []byte) (o []byte, err error) {
 		if err != nil {
 			err = msgp.WrapError(err, "Signal")
 			return
+		}
+		if (zb0001Mask & 0x20) == 0 { // if not omitted
+			// string "6"
+			o = append(o, 0xa1, 0x36)
+			o = msgp.AppendBool(o, z.Terminate)
 		}
 	}
 	return
@@ -6351,6 +6391,12 @@ func (z *StepInput) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				err = msgp.WrapError(err, "Signal")
 				return
 			}
+		case "6":
+			z.Terminate, bts, err = msgp.ReadBoolBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Terminate")
+				return
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -6365,7 +6411,7 @@ func (z *StepInput) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *StepInput) Msgsize() (s int) {
-	s = 1 + 2 + msgp.Uint64Size + 2 + msgp.BytesPrefixSize + len(z.Data) + 2 + msgp.Uint64Size + 2 + msgp.BoolSize + 2 + z.Signal.Msgsize()
+	s = 1 + 2 + msgp.Uint64Size + 2 + msgp.BytesPrefixSize + len(z.Data) + 2 + msgp.Uint64Size + 2 + msgp.BoolSize + 2 + z.Signal.Msgsize() + 2 + msgp.BoolSize
 	return
 }
 

@@ -30,11 +30,13 @@ type Launch struct {
 	WorkDir string `msg:"3,omitempty"` // absolute
 	// IO names the files that the node opens for each task, as patterns. A stream without a name goes to or
 	// comes from srun. Stderr does not follow Stdout: name both to join them.
-	IO        model.IO       `msg:"4"`
-	Process   model.Process  `msg:"5"`
-	Spec      model.StepSpec `msg:"6"`           // as sent in CreateStep
-	OwnJob    bool           `msg:"7,omitempty"` // srun made the allocation itself
-	InputRank *int           `msg:"8,omitempty"` // the only task that gets srun's input; nil for all
+	IO          model.IO       `msg:"4"`
+	Process     model.Process  `msg:"5"`
+	Spec        model.StepSpec `msg:"6"`            // as sent in CreateStep
+	OwnJob      bool           `msg:"7,omitempty"`  // srun made the allocation itself
+	InputRank   *int           `msg:"8,omitempty"`  // the only task that gets srun's input; nil for all
+	Label       bool           `msg:"9,omitempty"`  // lines in the files of IO start with the task's rank
+	PreserveEnv bool           `msg:"10,omitempty"` // the counts of nodes and tasks in Env stay as they are
 }
 
 // InputWindow is how many bytes of input srun may send beyond StepNews.InputTaken.
@@ -47,10 +49,11 @@ type StepInput struct {
 	Received uint64 `msg:"1,omitempty"`
 	// Data is standard input from Offset on. srun keeps it until InputTaken has passed it, and after
 	// resuming sends again what it kept, and EOF. The node drops what it has already.
-	Data   []byte       `msg:"2,omitempty"`
-	Offset uint64       `msg:"3,omitempty"`
-	EOF    bool         `msg:"4,omitempty"` // the input ends after Data
-	Signal model.Signal `msg:"5,omitempty"` // for all of the step's processes on the node; SIGKILL cancels the step there
+	Data      []byte       `msg:"2,omitempty"`
+	Offset    uint64       `msg:"3,omitempty"`
+	EOF       bool         `msg:"4,omitempty"` // the input ends after Data
+	Signal    model.Signal `msg:"5,omitempty"` // for all of the step's processes on the node; SIGKILL cancels the step there
+	Terminate bool         `msg:"6,omitempty"` // cancel the step with SIGTERM, and with SIGKILL after KillWait
 }
 
 // StepNews is a message from a node to srun.

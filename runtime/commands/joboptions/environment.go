@@ -3,7 +3,9 @@ package joboptions
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
+	"syscall"
 
 	"cluster/runtime/model"
 )
@@ -81,6 +83,13 @@ func splitExport(list string) (entries []string) {
 func (o *Options) DescribeJob(env *Environment) {
 	env.Set("SLURM_SUBMIT_DIR", o.SubmitDir)
 	env.Set("SLURM_SUBMIT_HOST", o.Spec.SubmitHost)
+	if s := o.setting("gpus-per-node"); s != nil {
+		env.Set("SLURM_GPUS_PER_NODE", s.value)
+	}
+	const neutral = 20 // the system call gives this less the nice value
+	if priority, err := syscall.Getpriority(syscall.PRIO_PROCESS, 0); err == nil {
+		env.Set("SLURM_PRIO_PROCESS", strconv.Itoa(neutral-priority))
+	}
 	if o.OOMKillStep {
 		env.Set("SLURM_OOM_KILL_STEP", "1")
 	}
