@@ -3766,17 +3766,30 @@ func (z ListNodes) Msgsize() (s int) {
 func (z *ListSteps) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(1)
-	var zb0001Mask uint8 /* 1 bits */
+	zb0001Len := uint32(2)
+	var zb0001Mask uint8 /* 2 bits */
 	_ = zb0001Mask
+	if z.Hidden == false {
+		zb0001Len--
+		zb0001Mask |= 0x2
+	}
 	// variable map header, size zb0001Len
 	o = append(o, 0x80|uint8(zb0001Len))
-	// string "1"
-	o = append(o, 0xa1, 0x31)
-	o, err = z.Filter.MarshalMsg(o)
-	if err != nil {
-		err = msgp.WrapError(err, "Filter")
-		return
+
+	// skip if no fields are to be emitted
+	if zb0001Len != 0 {
+		// string "1"
+		o = append(o, 0xa1, 0x31)
+		o, err = z.Filter.MarshalMsg(o)
+		if err != nil {
+			err = msgp.WrapError(err, "Filter")
+			return
+		}
+		if (zb0001Mask & 0x2) == 0 { // if not omitted
+			// string "2"
+			o = append(o, 0xa1, 0x32)
+			o = msgp.AppendBool(o, z.Hidden)
+		}
 	}
 	return
 }
@@ -3805,6 +3818,12 @@ func (z *ListSteps) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				err = msgp.WrapError(err, "Filter")
 				return
 			}
+		case "2":
+			z.Hidden, bts, err = msgp.ReadBoolBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Hidden")
+				return
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -3819,7 +3838,7 @@ func (z *ListSteps) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *ListSteps) Msgsize() (s int) {
-	s = 1 + 2 + z.Filter.Msgsize()
+	s = 1 + 2 + z.Filter.Msgsize() + 2 + msgp.BoolSize
 	return
 }
 

@@ -115,6 +115,7 @@ type Cluster struct {
 // ListSteps asks for the running steps of the jobs that pass a filter. The replies are StepLists.
 type ListSteps struct {
 	Filter model.JobFilter `msg:"1,omitempty"`
+	Hidden bool            `msg:"2,omitempty"` // include the steps in hidden partitions
 }
 
 // Op implements Request.

@@ -78,7 +78,7 @@ func loadJobs(c *cli.Command, o *options, q *query) (*wire.JobList, error) {
 	if q.nothing {
 		return all, nil
 	}
-	request := &wire.ListJobs{Filter: q.filter, Hidden: o.all || q.filter.Jobs != nil, Forecast: q.forecast}
+	request := &wire.ListJobs{Filter: q.filter, Hidden: o.all, Forecast: q.forecast}
 	first := true
 	err := client.List(c.Client, request, func(part *wire.JobList) error {
 		if first {

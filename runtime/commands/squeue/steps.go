@@ -46,13 +46,13 @@ func loadSteps(c *cli.Command, o *options, q *query) (*wire.StepList, error) {
 	if q.nothing {
 		return all, nil
 	}
-	err := client.List(c.Client, &wire.ListSteps{Filter: q.filter}, func(part *wire.StepList) error {
+	err := client.List(c.Client, &wire.ListSteps{Filter: q.filter, Hidden: o.all}, func(part *wire.StepList) error {
 		if part.Cluster.Name != "" {
 			all.Cluster = part.Cluster
 		}
 		for _, job := range part.Jobs {
 			if o.wanted(job.Job) {
-				job.Steps = slices.DeleteFunc(job.Steps, func(step *model.Step) bool { return !q.takes(job.Job, step) })
+				job.Steps = slices.DeleteFunc(job.Steps, func(step *model.Step) bool { return !q.onNodes(step) })
 				all.Jobs = append(all.Jobs, job)
 			}
 		}
@@ -65,15 +65,10 @@ func loadSteps(c *cli.Command, o *options, q *query) (*wire.StepList, error) {
 	return all, nil
 }
 
-// takes applies the parts of the filter that tell the steps of one job apart.
-func (q *query) takes(job *model.Job, step *model.Step) bool {
-	named := func(ref model.JobRef) bool {
-		inArray := job.Array != nil && job.Array.ID == ref.ID && (ref.Tasks == nil || ref.Tasks.Has(job.Array.Task))
-		return (ref.Step == nil || *ref.Step == step.ID) && (inArray || ref.ID == job.ID && ref.Tasks == nil)
-	}
-	used := func(node string) bool { return model.ShareOn(step.Shares, node) >= 0 }
-	return (q.filter.Jobs == nil || slices.ContainsFunc(q.filter.Jobs, named)) &&
-		(q.filter.Nodes == nil || slices.ContainsFunc(q.filter.Nodes, used))
+// onNodes applies --nodelist to a step. The controller applies it to the step's job.
+func (q *query) onNodes(step *model.Step) bool {
+	return q.filter.Nodes == nil ||
+		slices.ContainsFunc(q.filter.Nodes, func(node string) bool { return model.ShareOn(step.Shares, node) >= 0 })
 }
 
 // stepRows lists each job's steps in the order that they were made, which puts its script first.
