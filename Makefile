@@ -38,5 +38,12 @@ demo: build
 bench: build
 	$(GO) run -trimpath ./e2e/bench $(BENCH)
 
+.PHONY: e2e-vagrant check-vagrantfile
+e2e-vagrant: build
+	$(GO) test -trimpath -tags e2e -count=1 -timeout 60m -v -run TestCluster ./vagrant
+
+check-vagrantfile:
+	$(GO) test -trimpath -tags e2e -count=1 -run TestVagrantfile ./vagrant
+
 clean:
 	rm -rf bin dist

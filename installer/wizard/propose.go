@@ -97,13 +97,16 @@ type layout struct {
 	shareHome  bool
 }
 
-// propose makes the first host without GPUs the controller and login host. It runs no jobs unless it has GPUs or the
-// cluster is too small to spare it.
-func propose(hosts []Found) layout {
-	head := hosts[max(slices.IndexFunc(hosts, func(h Found) bool { return !h.hasGPUs() }), 0)]
-	l := layout{controller: head.Name, login: []string{head.Name}, separate: true}
+// proposeController picks the first host without GPUs.
+func proposeController(hosts []Found) string {
+	return hosts[max(slices.IndexFunc(hosts, func(h Found) bool { return !h.hasGPUs() }), 0)].Name
+}
+
+// propose makes the controller the login host. It runs no jobs unless it has GPUs or the cluster is too small to spare it.
+func propose(hosts []Found, controller string) layout {
+	l := layout{controller: controller, login: []string{controller}, separate: true}
 	for _, h := range hosts {
-		if h.Name != head.Name || len(hosts) <= 2 || h.hasGPUs() {
+		if h.Name != controller || len(hosts) <= 2 || h.hasGPUs() {
 			l.compute = append(l.compute, h.Name)
 		}
 	}

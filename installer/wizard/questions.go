@@ -140,21 +140,36 @@ func askRemedy(ctx context.Context, bad []string, othersRemain bool) (remedy, er
 	return choice, err
 }
 
+// listHeight returns the lines that a choice among the hosts takes, with its title and description.
+func listHeight(hosts []Found) int { return min(len(hosts), 10) + 2 }
+
+func optionsOf(hosts []Found) []huh.Option[string] {
+	options := make([]huh.Option[string], len(hosts))
+	for i, h := range hosts {
+		options[i] = huh.NewOption(h.Name, h.Name)
+	}
+	return options
+}
+
+// askController has a form of its own, since the proposal for the other roles follows from the answer.
+func askController(ctx context.Context, hosts []Found) (string, error) {
+	name := proposeController(hosts)
+	if len(hosts) == 1 {
+		return name, nil
+	}
+	err := ask(ctx, huh.NewGroup(huh.NewSelect[string]().Title("Controller").Description("Keeps the queue and the history of jobs.").
+		Options(optionsOf(hosts)...).Value(&name).Height(listHeight(hosts))))
+	return name, err
+}
+
 // ask lets the administrator change the proposal.
 func (l *layout) ask(ctx context.Context, hosts []Found) error {
-	names := make([]string, len(hosts))
-	for i, h := range hosts {
-		names[i] = h.Name
-	}
-	height := min(len(hosts), 10) + 2
 	alone := len(hosts) == 1
 	pick := func(title, description string, into *[]string) *huh.MultiSelect[string] {
 		return huh.NewMultiSelect[string]().Title(title).Description(description).
-			Options(huh.NewOptions(names...)...).Value(into).Height(height)
+			Options(optionsOf(hosts)...).Value(into).Height(listHeight(hosts))
 	}
 	return ask(ctx,
-		huh.NewGroup(huh.NewSelect[string]().Title("Controller").Description("Keeps the queue and the history of jobs.").
-			Options(huh.NewOptions(names...)...).Value(&l.controller).Height(height)).WithHide(alone),
 		huh.NewGroup(pick("Compute hosts", "They run the jobs.", &l.compute).Validate(atLeastOne)).WithHide(alone),
 		huh.NewGroup(pick("Login hosts", "People submit jobs from these, and from hosts with no other role.", &l.login)).WithHide(alone),
 		huh.NewGroup(huh.NewSelect[bool]().Title("Partitions").Value(&l.separate).Options(

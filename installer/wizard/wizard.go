@@ -26,7 +26,11 @@ func (t *Terminal) Run(ctx context.Context, path string, probe Probe) error {
 	if err != nil {
 		return err
 	}
-	choice := propose(hosts)
+	controller, err := askController(ctx, hosts)
+	if err != nil {
+		return err
+	}
+	choice := propose(hosts, controller)
 	if err := choice.ask(ctx, hosts); err != nil {
 		return err
 	}

@@ -37,7 +37,7 @@ func TestProposal(t *testing.T) {
 		"g1 g2 g3": "g1(controller, dbd, login, compute) g2(compute) g3(compute) batch[]",
 	} {
 		hosts := hostsOf(names)
-		inv, err := inventory.Parse("cluster.yaml", inventory.Write(propose(hosts).inventory("lab", inventory.SSH{}, hosts)))
+		inv, err := inventory.Parse("cluster.yaml", inventory.Write(propose(hosts, proposeController(hosts)).inventory("lab", inventory.SSH{}, hosts)))
 		if err != nil {
 			t.Fatal(err)
 		}
