@@ -19,6 +19,9 @@ import (
 	"cluster/runtime/model"
 )
 
+// trailingLogs is how many entries stay in the log behind a snapshot.
+const trailingLogs = 256
+
 // Ledger is the replicated state machine. Its methods may be called from several goroutines.
 type Ledger struct {
 	raft    *raft.Raft
@@ -53,7 +56,7 @@ func (l *Ledger) start(snapshots raft.SnapshotStore, logger hclog.Logger) (err e
 	config := raft.DefaultConfig()
 	config.Logger = logger
 	config.BatchApplyCh, config.MaxAppendEntries = true, 1024
-	config.SnapshotInterval, config.SnapshotThreshold, config.TrailingLogs = 20*time.Second, 1<<16, 1024
+	config.SnapshotInterval, config.SnapshotThreshold, config.TrailingLogs = 20*time.Second, 1<<16, trailingLogs
 	config.HeartbeatTimeout, config.ElectionTimeout, config.LeaderLeaseTimeout = time.Second, time.Second, 500*time.Millisecond
 	if config.LocalID, err = l.serverID(); err != nil {
 		return err
