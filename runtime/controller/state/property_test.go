@@ -251,7 +251,7 @@ func (s *simulation) checkAccounts(t *rapid.T) {
 }
 
 func (s *simulation) checkReplay(t *rapid.T) {
-	want := statetest.Encode(s.State)
+	want := normal(t, s.State)
 	for start, other := range map[int]*state.State{0: state.New(), s.twinAt: s.twin} {
 		if other == nil {
 			other = state.New()
@@ -259,10 +259,19 @@ func (s *simulation) checkReplay(t *rapid.T) {
 		for _, entry := range s.Log[start:] {
 			statetest.Replay(other, entry)
 		}
-		if !bytes.Equal(statetest.Encode(other), want) {
+		if !bytes.Equal(normal(t, other), want) {
 			t.Fatalf("replaying the log from entry %d gives another state", start)
 		}
 	}
+}
+
+// normal encodes a state after a round trip, which makes empty lists and absent ones alike.
+func normal(t *rapid.T, s *state.State) []byte {
+	restored, err := state.Restore(bytes.NewReader(statetest.Encode(s)))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return statetest.Encode(restored)
 }
 
 func TestRandomHistories(t *testing.T) {
