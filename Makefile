@@ -1,5 +1,8 @@
 export CGO_ENABLED := 0
 
+# Property tests are repeatable. RAPID_SEED=0 draws a new seed.
+export RAPID_SEED ?= 1
+
 GO ?= go
 BUILD := $(GO) build -trimpath -ldflags='-s -w'
 LINT_VERSION := v2.15.0

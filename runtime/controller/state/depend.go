@@ -124,9 +124,7 @@ func (s *State) settle() {
 		if family(job) != job.ID {
 			s.wakeDependents(family(job), job)
 		}
-		if job.Finished() {
-			s.wakeNamesake(job)
-		}
+		s.wakeNamesake(job)
 	}
 	s.moved = nil
 }
@@ -301,7 +299,7 @@ func (s *State) judgeSingleton(job *model.Job) outcome {
 	return result
 }
 
-// wakeNamesake reviews the submission that has become the first of a finished job's name.
+// wakeNamesake reviews the submission that has become the first of a job's name.
 func (s *State) wakeNamesake(job *model.Job) {
 	var ids []model.JobID
 	var first model.JobID

@@ -31,6 +31,11 @@ func (s *State) put(job *model.Job) {
 	if started || finished {
 		s.moved = append(s.moved, job)
 	}
+	if old != nil && old.Spec.Name != job.Spec.Name {
+		s.moved = append(s.moved, old, job) // the singletons of both names
+	} else if old != nil && old.Active() && job.State == model.Pending {
+		s.moved = append(s.moved, job)
+	}
 	if job.Spec.MailType != 0 {
 		s.mailProgress(job, started, finished)
 	}
