@@ -12,6 +12,8 @@ type Peer struct {
 	Identity
 	// Relay is set for a host's relay, whose requests are its users'. Otherwise they are a daemon's own.
 	Relay bool
+	// Address is the IP address that the connection comes from.
+	Address string
 }
 
 // Trusted reports whether the host may speak for any user.

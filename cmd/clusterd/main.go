@@ -15,6 +15,7 @@ import (
 
 	"cluster/auth"
 	"cluster/runtime/daemon"
+	"cluster/runtime/node"
 	"cluster/runtime/paths"
 	"cluster/runtime/version"
 )
@@ -43,6 +44,10 @@ func run(command string, args []string) error {
 	name := flags.String("name", "", "refuse to start unless the certificate is that of `host`")
 	fd := flags.Int("listen-fd", -1, "use the bound UDP socket with this `descriptor`, not the configured port")
 	debug := flags.Bool("debug", false, "log more")
+	var nodeOptions node.Options
+	if daemon.Kind(command) == daemon.Node {
+		nodeOptions.Declare(flags)
+	}
 	_ = flags.Parse(args) // it exits on an error
 	if flags.NArg() > 0 {
 		return fmt.Errorf("unexpected argument %q", flags.Arg(0))
@@ -61,7 +66,7 @@ func run(command string, args []string) error {
 	case "host-key":
 		return printRequest(paths.Root(root))
 	}
-	return serve(daemon.Options{Kind: daemon.Kind(command), Root: paths.Root(root), Host: *name, Log: newLogger(*debug)}, *fd)
+	return serve(daemon.Options{Kind: daemon.Kind(command), Root: paths.Root(root), Host: *name, Log: newLogger(*debug)}, nodeOptions, *fd)
 }
 
 func printRequest(root paths.Root) error {
@@ -72,8 +77,8 @@ func printRequest(root paths.Root) error {
 	return err
 }
 
-func serve(options daemon.Options, fd int) (err error) {
-	runDaemon := daemons()[options.Kind]
+func serve(options daemon.Options, nodeOptions node.Options, fd int) (err error) {
+	runDaemon := daemons(nodeOptions)[options.Kind]
 	if runDaemon == nil {
 		return errors.New("no such command; see clusterd help")
 	}

@@ -128,7 +128,7 @@ func (c *cluster) addNodes(list string) (string, error) {
 	}
 	var ports []string
 	for _, name := range names {
-		port, err := c.addDaemon(nodeDaemon(name), c.dir.node(name), "node", "--local-boot-id", c.bootID, "--job-socket", c.dir.head().Socket())
+		port, err := c.addDaemon(nodeDaemon(name), c.dir.node(name), "node", "--local-boot-id", c.bootID, "--job-socket", c.dir.head().Socket(), "--job-path", c.dir.bin())
 		if err != nil {
 			return "", err
 		}

@@ -3,6 +3,7 @@ package transport
 import (
 	"context"
 	"fmt"
+	"net"
 	"sync"
 
 	"github.com/quic-go/quic-go"
@@ -81,6 +82,7 @@ func (s *server) serveConnection(ctx context.Context, conn *quic.Conn) {
 func (s *server) admit(conn *quic.Conn) (peer auth.Peer, err error) {
 	session := conn.ConnectionState().TLS
 	peer = auth.Peer{Identity: auth.IdentityOf(session.PeerCertificates[0]), Relay: session.NegotiatedProtocol != daemonProtocol}
+	peer.Address, _, _ = net.SplitHostPort(conn.RemoteAddr().String())
 	ctx, cancel := context.WithTimeout(context.Background(), proofTimeout)
 	defer cancel()
 	stream, err := conn.AcceptStream(ctx)

@@ -1031,8 +1031,8 @@ func (z *ConfigList) Msgsize() (s int) {
 func (z *Control) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(5)
-	var zb0001Mask uint8 /* 5 bits */
+	zb0001Len := uint32(6)
+	var zb0001Mask uint8 /* 6 bits */
 	_ = zb0001Mask
 	if z.Suspended == false {
 		zb0001Len--
@@ -1084,6 +1084,13 @@ func (z *Control) MarshalMsg(b []byte) (o []byte, err error) {
 					return
 				}
 			}
+		}
+		// string "6"
+		o = append(o, 0xa1, 0x36)
+		o, err = z.Limit.MarshalMsg(o)
+		if err != nil {
+			err = msgp.WrapError(err, "Limit")
+			return
 		}
 	}
 	return
@@ -1150,6 +1157,12 @@ func (z *Control) UnmarshalMsg(bts []byte) (o []byte, err error) {
 					return
 				}
 			}
+		case "6":
+			bts, err = z.Limit.UnmarshalMsg(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Limit")
+				return
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -1168,6 +1181,7 @@ func (z *Control) Msgsize() (s int) {
 	for za0001 := range z.Cancel {
 		s += z.Cancel[za0001].Msgsize()
 	}
+	s += 2 + z.Limit.Msgsize()
 	return
 }
 

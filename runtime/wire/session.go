@@ -65,6 +65,7 @@ type Control struct {
 	// Cancel lists steps to kill. The node reports a result for each, even for one that never reached
 	// it, and will not launch it later.
 	Cancel []model.StepID `msg:"5,omitempty"`
+	Limit  model.Time     `msg:"6,omitempty"` // when its time limit is reached, which is before Deadline by OverTimeLimit; zero for Deadline
 }
 
 // SignalOrder sends a signal to a job's processes. It is not repeated after a reconnect.
