@@ -11,6 +11,8 @@ import (
 	"cluster/runtime/commands/srun"
 )
 
+//go:generate go test -run TestCompatibilityPage . -update
+
 type command struct {
 	name   string
 	main   func(*cli.Command) int
