@@ -1,6 +1,7 @@
 package controller
 
 import (
+	"iter"
 	"slices"
 	"strings"
 
@@ -31,15 +32,9 @@ func (c *call) listJobs(request *wire.ListJobs) error {
 		return err
 	}
 	presenter := c.presenter(request.Forecast)
-	view, hidden := presenter.view, []string(nil)
-	if !request.Hidden && len(request.Filter.Jobs) == 0 {
-		hidden = c.hiddenPartitions(view)
-	}
+	view := presenter.view
 	part, size := wire.JobList{Known: countKnown(view, request.Filter.Jobs), Cluster: clusterOf(view)}, 0
-	for selection := range view.Filter(&request.Filter) {
-		if hidden != nil && allAmong(selection.Job.Partition, hidden) {
-			continue
-		}
+	for selection := range c.visible(view, &request.Filter, request.Hidden) {
 		if size >= partBytes {
 			if err := c.stream.Send(&part); err != nil {
 				return err
@@ -61,13 +56,22 @@ func allAmong(list string, names []string) bool {
 	return true
 }
 
-func (c *call) hiddenPartitions(view *state.View) (names []string) {
+// visible yields the records that pass a filter, less those in partitions that are hidden from the caller,
+// unless the caller asks for those or names jobs.
+func (c *call) visible(view *state.View, filter *model.JobFilter, withHidden bool) iter.Seq[state.Selection] {
+	var hidden []string
 	for _, p := range view.Site.Partitions {
-		if !c.sees(p) {
-			names = append(names, p.Name)
+		if !withHidden && len(filter.Jobs) == 0 && !c.sees(p) {
+			hidden = append(hidden, p.Name)
 		}
 	}
-	return names
+	return func(yield func(state.Selection) bool) {
+		for selection := range view.Filter(filter) {
+			if (hidden == nil || !allAmong(selection.Job.Partition, hidden)) && !yield(selection) {
+				return
+			}
+		}
+	}
 }
 
 func (c *call) sees(p *site.Partition) bool {
@@ -80,7 +84,7 @@ func (c *call) listSteps(request *wire.ListSteps) error {
 	}
 	view := c.view()
 	part, size := wire.StepList{Known: countKnown(view, request.Filter.Jobs), Cluster: clusterOf(view)}, 0
-	for selection := range view.Filter(&request.Filter) {
+	for selection := range c.visible(view, &request.Filter, request.Hidden) {
 		if !selection.Job.Active() {
 			continue
 		}
