@@ -61,6 +61,8 @@ func (c *call) changePartition(request *wire.ChangePartition) error {
 		settings := append([]model.Setting{{Key: "PartitionName", Value: request.Name}}, request.Settings...)
 		if old != nil {
 			*change.Partition = *old.Partition
+		} else {
+			change.Partition.MinNodes = max(change.Partition.MinNodes, 1)
 		}
 		if err := slurmconf.SetPartition(change.Partition, settings); err != nil {
 			return model.CodeInvalidConfig.With(err.Error())

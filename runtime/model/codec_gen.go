@@ -4172,8 +4172,8 @@ func (z *JobRef) Msgsize() (s int) {
 func (z *JobSpec) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(35)
-	var zb0001Mask uint64 /* 35 bits */
+	zb0001Len := uint32(36)
+	var zb0001Mask uint64 /* 36 bits */
 	_ = zb0001Mask
 	if z.Name == "" {
 		zb0001Len--
@@ -4298,6 +4298,10 @@ func (z *JobSpec) MarshalMsg(b []byte) (o []byte, err error) {
 	if z.LoginEnv == false {
 		zb0001Len--
 		zb0001Mask |= 0x400000000
+	}
+	if z.TimeGranted == false {
+		zb0001Len--
+		zb0001Mask |= 0x800000000
 	}
 	// variable map header, size zb0001Len
 	o = msgp.AppendMapHeader(o, zb0001Len)
@@ -4489,6 +4493,11 @@ func (z *JobSpec) MarshalMsg(b []byte) (o []byte, err error) {
 			// string "35"
 			o = append(o, 0xa2, 0x33, 0x35)
 			o = msgp.AppendBool(o, z.LoginEnv)
+		}
+		if (zb0001Mask & 0x800000000) == 0 { // if not omitted
+			// string "36"
+			o = append(o, 0xa2, 0x33, 0x36)
+			o = msgp.AppendBool(o, z.TimeGranted)
 		}
 	}
 	return
@@ -4763,6 +4772,12 @@ func (z *JobSpec) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				err = msgp.WrapError(err, "LoginEnv")
 				return
 			}
+		case "36":
+			z.TimeGranted, bts, err = msgp.ReadBoolBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "TimeGranted")
+				return
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -4781,7 +4796,7 @@ func (z *JobSpec) Msgsize() (s int) {
 	for za0001 := range z.Args {
 		s += msgp.StringPrefixSize + len(z.Args[za0001])
 	}
-	s += 3 + msgp.StringPrefixSize + len(z.SubmitLine) + 3 + msgp.StringPrefixSize + len(z.WorkDir) + 3 + msgp.StringPrefixSize + len(z.SubmitHost) + 3 + msgp.IntSize + 3 + z.IO.Msgsize() + 3 + z.Process.Msgsize() + 3 + msgp.BoolSize
+	s += 3 + msgp.StringPrefixSize + len(z.SubmitLine) + 3 + msgp.StringPrefixSize + len(z.WorkDir) + 3 + msgp.StringPrefixSize + len(z.SubmitHost) + 3 + msgp.IntSize + 3 + z.IO.Msgsize() + 3 + z.Process.Msgsize() + 3 + msgp.BoolSize + 3 + msgp.BoolSize
 	return
 }
 

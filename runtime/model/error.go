@@ -62,6 +62,8 @@ const (
 	CodeInvalidConfig
 	CodeInterrupted
 	CodeInTransition
+	CodeInvalidTime
+	CodeInvalidCPUCount
 )
 
 var codeTexts = [...]string{
@@ -119,6 +121,8 @@ var codeTexts = [...]string{
 	CodeInvalidConfig:         "The configuration is not valid",
 	CodeInterrupted:           "The controller lost its leadership during the request",
 	CodeInTransition:          "Job can not be altered now, try again later",
+	CodeInvalidTime:           "Invalid time specified",
+	CodeInvalidCPUCount:       "CPU count specification invalid",
 }
 
 func (c Code) String() string {

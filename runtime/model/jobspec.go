@@ -37,6 +37,7 @@ type JobSpec struct {
 	IO               IO        `msg:"33,omitempty"`
 	Process          Process   `msg:"34"`
 	LoginEnv         bool      `msg:"35,omitempty"` // start from the owner's login environment, with the payload's variables on top
+	TimeGranted      bool      `msg:"36,omitempty"` // an administrator set TimeLimit, so it may exceed the partition's MaxTime
 }
 
 // Payload is the bulk of a batch job. The controller stores each part once, by its hash.

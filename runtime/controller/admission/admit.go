@@ -23,6 +23,11 @@ const maxGresCount = 1 << 42
 type Submitter struct {
 	Admin    bool
 	InGroups InGroups
+	// Queued marks a change to a job in the queue. It is accepted even if no nodes could run the result, since
+	// several changes may be needed to get from one valid request to another.
+	Queued bool
+	// Stays marks a change that keeps the job's partitions, which it was let into before.
+	Stays bool
 }
 
 // Admit turns a request into a job, without its ID. It takes spec over.
@@ -31,6 +36,7 @@ func Admit(s *site.Site, spec *model.JobSpec, owner model.Owner, by Submitter, n
 		Owner: owner, Spec: spec, Submitted: now,
 		Partition: spec.Partition, Requeue: spec.Batch && spec.Requeue.Or(s.Settings.JobRequeue),
 	}
+	spec.TimeGranted = false
 	if spec.Hold {
 		job.Hold = model.HeldByUser
 	}

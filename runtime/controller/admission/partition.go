@@ -30,10 +30,10 @@ func findPartitions(s *site.Site, job *model.Job, by Submitter) (found []*site.P
 			return nil, model.CodeNoDefaultPartition.Err()
 		case p == nil:
 			return nil, model.CodeInvalidPartition.With("invalid partition specified: " + name)
-		case !p.State.Accepts() && p.Alternate != "" && s.Partition(p.Alternate) != nil:
+		case !by.Stays && !p.State.Accepts() && p.Alternate != "" && s.Partition(p.Alternate) != nil:
 			p = s.Partition(p.Alternate)
 		}
-		if refusal := checkAccess(p, job, by); refusal != nil {
+		if refusal := checkAccess(p, job, by); refusal != nil && !by.Stays {
 			err = refusal
 		} else if !slices.Contains(found, p) {
 			found = append(found, p)
@@ -83,6 +83,8 @@ func checkPartitions(s *site.Site, partitions []*site.Partition, job *model.Job,
 		_, code := Limits(p, job, demand, by.InGroups)
 		if code != model.CodeOK && enforce != model.EnforceNo {
 			err = code.Err()
+		} else if by.Queued {
+			err = nil
 		} else if err = checkFit(s, p, job, demand); err != nil && p.MaxNodes > 0 && fitsWithoutNodeLimit(s, p, job) {
 			err = nil
 			if enforce != model.EnforceNo {
@@ -121,15 +123,23 @@ func Limits(p *site.Partition, job *model.Job, demand *placement.Demand, inGroup
 		return Verdict{Reason: model.ReasonPartitionConfig}, model.CodeInvalidNodeCount
 	case r.MaxNodes > 0 && r.MaxNodes < p.MinNodes:
 		return Verdict{Reason: model.ReasonPartitionNodeLimit}, model.CodeInvalidNodeCount
-	case cmp.Or(job.Spec.TimeMin, job.Spec.TimeLimit) > p.MaxTime:
+	case ExceedsTime(p, job):
 		return Verdict{Reason: model.ReasonPartitionTimeLimit}, model.CodeInvalidTimeLimit
 	}
 	return Verdict{}, model.CodeOK
 }
 
+// ExceedsTime reports whether a job needs more time than a partition allows it.
+func ExceedsTime(p *site.Partition, job *model.Job) bool {
+	return !job.Spec.TimeGranted && cmp.Or(job.Spec.TimeMin, job.Spec.TimeLimit) > p.MaxTime
+}
+
 // TimeLimitIn returns the limit that a job gets if it starts in a partition now.
 func TimeLimitIn(p *site.Partition, job *model.Job, now model.Time) model.Duration {
-	limit := min(cmp.Or(job.Spec.TimeLimit, p.MaxTime), p.MaxTime)
+	limit := cmp.Or(job.Spec.TimeLimit, p.MaxTime)
+	if !job.Spec.TimeGranted {
+		limit = min(limit, p.MaxTime)
+	}
 	if deadline := job.Spec.Deadline; deadline != 0 {
 		limit = min(limit, max(deadline.Sub(now)/model.Minute, 1)*model.Minute)
 	}

@@ -168,7 +168,7 @@ func (p *pass) try(l *lane, job *model.Job, task model.TaskID) admission.Verdict
 func (p *pass) shapeOf(l *lane, job *model.Job) *shape {
 	key := model.JobSpec{
 		Resources: job.Spec.Resources, Account: job.Spec.Account, QOS: job.Spec.QOS,
-		TimeLimit: job.Spec.TimeLimit, TimeMin: job.Spec.TimeMin,
+		TimeLimit: job.Spec.TimeLimit, TimeMin: job.Spec.TimeMin, TimeGranted: job.Spec.TimeGranted,
 	}
 	key.Resources.Memory = job.Memory
 	p.key, _ = key.MarshalMsg(p.key[:0]) // cannot fail: the generated encoders only append

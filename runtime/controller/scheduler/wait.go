@@ -6,7 +6,6 @@ import (
 
 	"cluster/runtime/controller/admission"
 	"cluster/runtime/controller/placement"
-	"cluster/runtime/controller/site"
 	"cluster/runtime/controller/state"
 	"cluster/runtime/model"
 )
@@ -72,7 +71,7 @@ func Explain(view *state.View, job *model.Job) admission.Verdict {
 			verdict.Reason = model.ReasonPartitionDown
 		case p.State == model.PartitionInactive:
 			verdict.Reason = model.ReasonPartitionInactive
-		case exceedsTime(p, job):
+		case admission.ExceedsTime(p, job):
 			verdict.Reason = model.ReasonPartitionTimeLimit
 		case view.Room(job) == 0:
 			return admission.Verdict{Reason: model.ReasonJobArrayTaskLimit}
@@ -81,8 +80,4 @@ func Explain(view *state.View, job *model.Job) admission.Verdict {
 		}
 	}
 	return verdict
-}
-
-func exceedsTime(p *site.Partition, job *model.Job) bool {
-	return job.Spec.TimeLimit > p.MaxTime && (job.Spec.TimeMin == 0 || job.Spec.TimeMin > p.MaxTime)
 }

@@ -25,6 +25,9 @@ func (s *State) changeJobs(c *ChangeJobs) (result Result) {
 			steps = append(steps, ref)
 		default:
 			whole.Jobs = append(whole.Jobs, ref)
+			if missing := s.missingTasks(ref, c.Change.Action); len(missing) > 0 {
+				fail(model.JobRef{ID: ref.ID, Tasks: missing}, model.CodeInvalidJobID)
+			}
 		}
 	}
 	if len(c.Filter.Jobs) == 0 || len(whole.Jobs) > 0 {
@@ -46,15 +49,26 @@ func (s *State) changeJobs(c *ChangeJobs) (result Result) {
 	return result
 }
 
-func (sel Selection) ref() model.JobRef {
-	switch job := sel.Job; {
-	case isTask(job):
-		return model.JobRef{ID: job.Array.ID, Tasks: model.TaskSet{{First: job.Array.Task, Last: job.Array.Task, Step: 1}}}
-	case sel.Tasks == nil && job.Array != nil:
-		return model.JobRef{ID: job.Array.ID, Tasks: job.Array.Waiting}
-	default:
-		return model.JobRef{ID: family(job), Tasks: sel.Tasks}
+// missingTasks returns the indexes of a reference that its array lacks. scancel does not mind them.
+func (s *State) missingTasks(ref model.JobRef, action model.JobAction) model.TaskSet {
+	if action == model.ActionCancel || action == model.ActionSignal || ref.Tasks.Count() < 2 {
+		return nil
 	}
+	var waiting model.TaskSet
+	if own := s.Job(ref.ID); own != nil && own.Array != nil {
+		waiting = own.Array.Waiting
+	}
+	return ref.Tasks.Filter(func(task model.TaskID) bool {
+		_, single := s.tasks.Get(pairOf(ref.ID, task))
+		return !single && !waiting.Has(task)
+	})
+}
+
+func (sel Selection) ref() model.JobRef {
+	if sel.Tasks == nil {
+		return sel.Job.Ref()
+	}
+	return model.JobRef{ID: family(sel.Job), Tasks: sel.Tasks}
 }
 
 // permission tells whether the actor may do this to a job at all, in the words that Slurm refuses with.
@@ -171,6 +185,8 @@ func (s *State) signal(job *model.Job, change *model.JobChange) model.Code {
 	switch {
 	case job.State == model.Pending:
 		return model.CodeJobPending
+	case job.State == model.Suspended:
+		return model.CodeJobSuspended // SIGCONT would wake it behind the controller's back
 	case !live(job):
 		return model.CodeAlreadyDone
 	case change.Scope == model.ScopeBatch && !job.Spec.Batch:

@@ -48,7 +48,8 @@ func (s *State) configureNode(config *model.NodeConfig, old *model.Node) *model.
 	node.Config = config
 	if config.State != model.NodeUnchanged && (old == nil || old.Config.State != config.State) {
 		changeState(node, config.State)
-		s.setReason(node, config.Reason)
+		clearReason(node) // a reason from the file has neither author nor time
+		node.Reason = config.Reason
 	}
 	return node
 }

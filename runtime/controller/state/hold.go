@@ -8,14 +8,16 @@ func (s *State) putChanged(job *model.Job) {
 		s.putPending(job)
 		return
 	}
-	job.Priority = s.priority(job)
+	if job.Priority = 0; job.State != model.Suspended {
+		job.Priority = s.priority(job)
+	}
 	s.put(job)
 }
 
 // holdBy puts on the hold that the actor may: an administrator's binds the job's owner.
 func (s *State) holdBy(job *model.Job, asUser bool) {
 	switch {
-	case s.actor.Admin && !asUser && s.actor.UID != job.Owner.UID:
+	case s.actor.Admin && !asUser:
 		job.Hold = model.HeldByAdmin
 	case s.actor.Admin || job.Hold != model.HeldByAdmin:
 		job.Hold = model.HeldByUser
@@ -39,6 +41,10 @@ func (s *State) releaseHold(job *model.Job) model.Code {
 	case job.Hold == model.HeldByAdmin && !s.actor.Admin:
 		return model.CodeAccessDenied
 	}
+	if job.Hold != model.NotHeld && job.Spec.Priority != 0 { // the way back from a fixed priority
+		job.Spec = new(*job.Spec)
+		job.Spec.Priority = 0
+	}
 	job.Hold = model.NotHeld
 	s.putChanged(job)
 	return model.CodeOK
@@ -55,7 +61,9 @@ func (s *State) requeue(job *model.Job, hold bool) model.Code {
 	case isWaitingTasks(job) && job.ID != job.Array.ID:
 		return model.CodeAlreadyDone // only the array's own record can hold waiting tasks
 	}
-	if hold {
+	if job.State == model.Suspended {
+		job.Hold = model.HeldByAdmin // whoever suspended it did not want it to run
+	} else if hold {
 		s.holdBy(job, true)
 	}
 	switch {
@@ -76,12 +84,12 @@ func (s *State) suspend(job *model.Job) model.Code {
 	case job.State == model.Pending:
 		return model.CodeJobPending
 	case job.State == model.Suspended:
-		return model.CodeJobNotRunning
+		return model.CodeOK
 	case job.State != model.Running:
 		return model.CodeAlreadyDone
 	}
 	job.State, job.SuspendedAt = model.Suspended, s.now
-	s.put(job)
+	s.putChanged(job)
 	s.notify(job.Attempt(), job.Shares)
 	return model.CodeOK
 }
@@ -98,7 +106,7 @@ func (s *State) resume(job *model.Job) model.Code {
 	job.Suspended += max(s.now.Sub(job.SuspendedAt), 0)
 	job.State, job.SuspendedAt = model.Running, s.now
 	job.Ended = endOfTime(job)
-	s.put(job)
+	s.putChanged(job)
 	s.notify(job.Attempt(), job.Shares)
 	return model.CodeOK
 }

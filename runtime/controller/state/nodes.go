@@ -111,11 +111,11 @@ func clearReason(node *model.Node) {
 	node.Reason, node.ReasonUID, node.ReasonUser, node.ReasonAt = "", 0, "", 0
 }
 
-// updateNodes changes what it can, and reports a state that some node could not take.
+// updateNodes changes what it can, and reports an unknown name, or a state that some node could not take.
 func (s *State) updateNodes(u *model.NodeUpdate) (err error) {
 	positions, ok := s.Site.Resolve(u.Nodes)
 	if !ok || len(positions) == 0 {
-		return model.CodeInvalidNodeName.Err()
+		err = model.CodeInvalidNodeName.Err()
 	}
 	for _, position := range positions {
 		name := s.Site.Nodes[position].Name
@@ -144,14 +144,13 @@ func (s *State) updateNode(node *model.Node, u *model.NodeUpdate) bool {
 	}
 	set(&node.Comment, u.Comment)
 	set(&node.Extra, u.Extra)
-	if u.Reason != nil {
-		s.setReason(node, *u.Reason)
-	}
 	if !changeState(node, u.State) {
 		return false
 	}
-	if u.State != model.NodeUnchanged && !node.Down && !node.Drain && !node.Fail {
+	if !node.Down && !node.Drain && !node.Fail {
 		clearReason(node)
+	} else if u.Reason != nil && *u.Reason != "" {
+		s.setReason(node, *u.Reason)
 	}
 	return true
 }
@@ -166,12 +165,10 @@ func changeState(node *model.Node, change model.NodeStateChange) bool {
 	case model.NodeFailing:
 		node.Drain, node.Fail = false, true
 	case model.NodeUndrain:
-		if !node.Drain {
-			return false
-		}
 		node.Drain = false
 	case model.NodeResume, model.NodeIdle:
-		if change == model.NodeResume && !node.Down && !node.Drain && !node.Fail {
+		if change == model.NodeResume && !node.Down && !node.Drain && !node.Fail ||
+			change == model.NodeIdle && node.Used.Jobs > node.Completing {
 			return false
 		}
 		node.Down, node.Drain, node.Fail, node.Automatic = false, false, false, false

@@ -2,6 +2,7 @@ package state
 
 import (
 	"slices"
+	"strings"
 
 	"cluster/runtime/controller/admission"
 	"cluster/runtime/model"
@@ -9,13 +10,10 @@ import (
 
 // update applies scontrol update to a copy of a job: all of it, or nothing.
 func (s *State) update(job *model.Job, u *model.JobUpdate) model.Code {
-	if job.State.Final() {
-		return model.CodeJobFinished
+	if code := s.checkUpdate(job, u); code != model.CodeOK {
+		return code
 	}
-	reshapes := changesRequest(u)
-	if job.State != model.Pending && (reshapes || changesStart(u)) {
-		return model.CodeJobNotPending
-	}
+	old := *job
 	job.Spec = new(*job.Spec)
 	updateLabels(job, u)
 	updateRequest(job, u)
@@ -29,8 +27,9 @@ func (s *State) update(job *model.Job, u *model.JobUpdate) model.Code {
 	if job.Spec.Msgsize()+len(job.AdminComment) > model.MaxSpecBytes {
 		return model.CodeTooLarge
 	}
-	if reshapes {
-		if err := admission.Resolve(s.Site, job, admission.Submitter{Admin: s.actor.Admin}); err != nil {
+	if job.State == model.Pending && (changesRequest(u) || u.QOS != nil || u.TimeMin != nil) {
+		by := admission.Submitter{Admin: s.actor.Admin, Queued: true, Stays: u.Partition == nil}
+		if err := admission.Resolve(s.Site, job, by); err != nil {
 			return model.CodeOf(err)
 		}
 	}
@@ -42,13 +41,47 @@ func (s *State) update(job *model.Job, u *model.JobUpdate) model.Code {
 	if live(job) {
 		s.notify(job.Attempt(), job.Shares)
 	}
+	if job.Spec.Name != old.Spec.Name {
+		s.wakeNamesake(&old)
+		s.wakeNamesake(job)
+	}
 	return model.CodeOK
 }
 
+// checkUpdate refuses what the job's state or the actor's rights rule out, and values that are never valid.
+func (s *State) checkUpdate(job *model.Job, u *model.JobUpdate) model.Code {
+	started := job.State != model.Pending
+	switch {
+	case job.State.Final():
+		return model.CodeJobFinished
+	case started && u.MinNodes != nil:
+		return model.CodeNotSupported // a running job cannot be resized
+	case started && (changesRequest(u) || changesStart(u)):
+		return model.CodeJobNotPending
+	case started && u.QOS != nil && *u.QOS != "" && !strings.EqualFold(*u.QOS, job.QOS()):
+		return model.CodeInvalidQOS
+	case u.Deadline != nil && *u.Deadline < s.now, u.EndTime != nil && started && *u.EndTime <= s.now:
+		return model.CodeInvalidTime
+	case is(u.Partition, ""):
+		return model.CodeInvalidPartition
+	case is(u.MinNodes, 0):
+		return model.CodeInvalidNodeCount
+	case is(u.CPUsPerTask, 0) || is(u.CPUs, 0):
+		return model.CodeInvalidCPUCount
+	case !s.actor.Admin && (u.AdminComment != nil || u.Contiguous != nil || u.Deadline != nil ||
+		u.Oversubscribe != nil || u.TasksPerNode != nil):
+		return model.CodeAccessDenied
+	}
+	return model.CodeOK
+}
+
+// is reports whether an update gives a field this value.
+func is[T comparable](field *T, value T) bool { return field != nil && *field == value }
+
 // changesRequest reports whether an update touches what admission checks.
 func changesRequest(u *model.JobUpdate) bool {
-	return u.Partition != nil || u.Account != nil || u.QOS != nil || u.Reservation != nil || u.Licenses != nil ||
-		u.TimeMin != nil || u.MinNodes != nil || u.MaxNodes != nil || u.CPUs != nil || u.Tasks != nil ||
+	return u.Partition != nil || u.Account != nil || u.Reservation != nil || u.Licenses != nil ||
+		u.MinNodes != nil || u.MaxNodes != nil || u.CPUs != nil || u.Tasks != nil ||
 		u.TasksPerNode != nil || u.CPUsPerTask != nil || u.MinCPUsPerNode != nil || u.Memory != nil ||
 		u.TmpDisk != nil || u.Gres != nil || u.NodeList != nil || u.Exclude != nil || u.Constraint != nil ||
 		u.Prefer != nil || u.Contiguous != nil || u.Oversubscribe != nil
@@ -56,7 +89,7 @@ func changesRequest(u *model.JobUpdate) bool {
 
 // changesStart reports whether an update touches when or how the job starts.
 func changesStart(u *model.JobUpdate) bool {
-	return u.Dependency != nil || u.Begin != nil || u.Deadline != nil || u.WorkDir != nil ||
+	return u.Dependency != nil || u.Begin != nil || u.WCKey != nil || u.WorkDir != nil ||
 		u.Stdin != nil || u.Stdout != nil || u.Stderr != nil
 }
 
@@ -116,7 +149,10 @@ func updateRequest(job *model.Job, u *model.JobUpdate) {
 
 // updatePriority lets a user only lower a job's standing.
 func (s *State) updatePriority(job *model.Job, u *model.JobUpdate) model.Code {
-	if !s.actor.Admin && (u.AdminComment != nil || u.Nice != nil && *u.Nice < job.Spec.Nice && *u.Nice < 0 ||
+	if u.Priority != nil && *u.Priority != 0 && job.Hold != model.NotHeld {
+		return model.CodeJobHeld
+	}
+	if !s.actor.Admin && (u.Nice != nil && *u.Nice < job.Spec.Nice && *u.Nice < 0 ||
 		u.Priority != nil && *u.Priority > job.Priority) {
 		return model.CodeAccessDenied
 	}
@@ -125,7 +161,7 @@ func (s *State) updatePriority(job *model.Job, u *model.JobUpdate) model.Code {
 	if u.Priority != nil && *u.Priority == 0 {
 		s.holdBy(job, false)
 	} else if u.Priority != nil {
-		job.Spec.Priority, job.Hold = *u.Priority, model.NotHeld
+		job.Spec.Priority, job.Spec.Nice = *u.Priority, 0
 	}
 	return model.CodeOK
 }
@@ -140,9 +176,9 @@ func (s *State) updateTimeLimit(job *model.Job, u *model.JobUpdate) model.Code {
 		limit += *u.TimeLimitDelta
 	case u.EndTime != nil && !live(job):
 		return model.CodeJobNotRunning
-	case u.EndTime != nil && *u.EndTime > s.now:
+	case u.EndTime != nil:
 		limit = u.EndTime.Sub(job.Started) - job.Suspended
-	case u.EndTime != nil || u.TimeLimitDelta != nil:
+	case u.TimeLimitDelta != nil:
 		return model.CodeInvalidTimeLimit
 	default:
 		return model.CodeOK
@@ -151,12 +187,15 @@ func (s *State) updateTimeLimit(job *model.Job, u *model.JobUpdate) model.Code {
 		limit = model.Unlimited
 	}
 	switch {
-	case limit <= 0 || limit > model.Unlimited || limit < job.Spec.TimeMin:
+	case limit <= 0 || limit > model.Unlimited:
 		return model.CodeInvalidTimeLimit
+	case limit < job.Spec.TimeMin:
+		return model.CodeInvalidTimeMin
 	case limit > job.TimeLimit && !s.actor.Admin:
 		return model.CodeAccessDenied
 	}
 	job.TimeLimit, job.Spec.TimeLimit = limit, limit
+	job.Spec.TimeGranted = job.Spec.TimeGranted || s.actor.Admin
 	if live(job) {
 		job.Ended = endOfTime(job)
 	}
@@ -183,7 +222,7 @@ func (s *State) updateDependencies(job *model.Job, u *model.JobUpdate) model.Cod
 	if err == nil {
 		deps, err = s.ResolveDependencies(deps)
 	}
-	if err != nil {
+	if err != nil || slices.ContainsFunc(deps.List, func(dep model.Dependency) bool { return dep.Job == job.ID && job.Array == nil }) {
 		return model.CodeDependency
 	}
 	if s.circular(job, deps) {
