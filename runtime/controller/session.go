@@ -205,6 +205,8 @@ func (s *session) order(view *state.View, attempt model.Attempt) wire.Order {
 	control := wire.Control{Attempt: attempt, Deadline: view.Deadline(job), Suspended: job.State == model.Suspended}
 	if job.Completing {
 		control.End = job.State
+	} else if job.State == model.Running {
+		control.Limit = job.Ended
 	}
 	for step := range view.Steps(job.ID) {
 		if i := model.ShareOn(step.Shares, s.node); step.Cancel && i >= 0 && !step.Shares[i].Released {
