@@ -5,7 +5,6 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 
@@ -18,8 +17,7 @@ const (
 	serialBits = 44
 	// never stands for a time that has not come, and is later than any that can be asked for.
 	never = model.Time(1 << 47)
-	// The positions in a job: its own record, its batch step, and from zero its other steps.
-	jobPosition   = math.MinInt64
+	// batchPosition puts the batch step before the numbered ones.
 	batchPosition = -1
 )
 
@@ -45,8 +43,8 @@ func (s *Store) Append(ctx context.Context, outbox *wire.Outbox) error {
 		if w.steps, err = tx.Prepare(`REPLACE INTO steps (job, position, record) VALUES (?, ?, ?)`); err != nil {
 			return err
 		}
-		for _, record := range newest(outbox.Records) {
-			if err := w.write(record); err != nil {
+		for i := range outbox.Records {
+			if err := w.write(&outbox.Records[i]); err != nil {
 				return err
 			}
 		}
@@ -75,38 +73,6 @@ func saveSource(tx *sql.Tx, outbox *wire.Outbox) (id int64, err error) {
 	return result.LastInsertId()
 }
 
-func positionOf(record *model.Record) int64 {
-	switch {
-	case record.Step == nil:
-		return jobPosition
-	case record.Step.ID == model.BatchStep:
-		return batchPosition
-	}
-	return int64(record.Step.ID)
-}
-
-// newest drops the records that a later one replaces, so that a short job is written only once.
-func newest(records []model.Record) []*model.Record {
-	type key struct {
-		serial   model.Serial
-		position int64
-	}
-	places := make(map[key]int, len(records))
-	var kept []*model.Record
-	for i := range records {
-		record := &records[i]
-		k := key{record.Serial, positionOf(record)}
-		if record.Job == nil && record.Step == nil {
-			continue // a kind from a later release
-		} else if place, seen := places[k]; seen {
-			kept[place] = record
-		} else {
-			places[k], kept = len(kept), append(kept, record)
-		}
-	}
-	return kept
-}
-
 type recordWriter struct {
 	cluster     string
 	source      int64
@@ -114,18 +80,28 @@ type recordWriter struct {
 	buffer      []byte
 }
 
-func (w *recordWriter) write(record *model.Record) (err error) {
+func (w *recordWriter) write(record *model.Record) error {
 	id := w.source<<serialBits | int64(record.Serial)
-	if record.Step == nil {
+	switch {
+	case record.Job != nil:
 		return w.writeJob(id, *record.Job)
+	case record.Step != nil:
+		return w.writeStep(id, *record.Step)
 	}
-	step := *record.Step
+	return errors.New("a record is of a kind that this release does not know")
+}
+
+func (w *recordWriter) writeStep(id int64, step model.Step) (err error) {
+	position := int64(step.ID)
+	if step.ID == model.BatchStep {
+		position = batchPosition
+	}
 	step.Shares = slices.Clone(step.Shares)
 	for i := range step.Shares {
 		step.Shares[i].Ranks = nil
 	}
 	if w.buffer, err = step.MarshalMsg(w.buffer[:0]); err == nil {
-		_, err = w.steps.Exec(id, positionOf(record), w.buffer)
+		_, err = w.steps.Exec(id, position, w.buffer)
 	}
 	return err
 }
