@@ -106,9 +106,16 @@ func (r *row) planned() model.Duration {
 
 func (r *row) plannedCPU() model.Duration { return r.planned() * model.Duration(r.requestedCPUs()) }
 
+// exit follows Slurm for a job that was ended from outside: how its script died shows only on the batch step.
 func (r *row) exit() model.ExitStatus {
 	if r.step != nil {
 		return r.step.Exit
+	}
+	switch r.job.State {
+	case model.Cancelled, model.Timeout, model.Preempted, model.Requeued:
+		return model.ExitStatus{}
+	case model.NodeFail:
+		return model.ExitStatus{Code: 1}
 	}
 	return r.job.Exit
 }

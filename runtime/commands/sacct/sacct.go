@@ -99,6 +99,9 @@ func (o *options) completeRequest(c *cli.Command) error {
 	if slices.ContainsFunc(request.Clusters, func(name string) bool { return strings.EqualFold(name, "all") || name == "-1" }) {
 		request.AllClusters = true
 	}
+	for i, account := range request.Filter.Accounts {
+		request.Filter.Accounts[i] = strings.ToLower(account) // as they are at submission
+	}
 	if o.minTime != 0 {
 		request.TimeLimit = wire.Range{Min: int64(o.minTime), Max: int64(cmp.Or(o.maxTime, o.minTime))}
 	}

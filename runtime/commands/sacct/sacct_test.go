@@ -135,3 +135,14 @@ func TestSuspensionStopsTheClocksOfAJobAndItsSteps(t *testing.T) {
 		}
 	}
 }
+
+func TestExitCodeOfAJobThatWasEndedFromOutside(t *testing.T) {
+	for state, want := range map[model.JobState]string{
+		model.Failed: "0:15", model.Cancelled: "0:0", model.Timeout: "0:0", model.Requeued: "0:0", model.NodeFail: "1:0",
+	} {
+		r := &row{job: &model.Job{State: state, Exit: model.ExitStatus{Signal: model.SigTerm}}}
+		if got := r.exit().String(); got != want {
+			t.Errorf("%s: got %s", state, got)
+		}
+	}
+}
