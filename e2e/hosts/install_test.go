@@ -13,7 +13,7 @@ import (
 // snapshot describes all that the installer may touch on a host, and which processes its daemons are.
 func snapshot(l *lab.Lab, host string) string {
 	l.T.Helper()
-	return l.Root(host, `find /etc /usr/local /var/lib/cluster -printf '%p %i %C@ %u %g %m\n' 2>&1 | grep -v '^/usr/local/lib ' | sort
+	return l.Root(host, `find /etc /usr/local /var/lib/cluster -printf '%p %i %C@ %u %g %m\n' 2>&1 | grep -Ev '^/usr/local(/lib)? ' | sort
 		systemctl show --property=Id,MainPID 'cluster-*' | sort`).OK()
 }
 

@@ -87,7 +87,9 @@ func (l *Lab) Begin(command *exec.Cmd) (wait func() Result) {
 // As runs a shell script on a host, logged in as a user who has the lab's SSH key.
 func (l *Lab) As(user, host, script string) Result {
 	l.T.Helper()
-	return l.Do(exec.Command("ssh", "-F", os.Getenv("LAB_SSH_CONFIG"), "-o", "ServerAliveInterval=10", user+"@"+host, script))
+	// The default key exchange would take most of a test's time.
+	return l.Do(exec.Command("ssh", "-F", os.Getenv("LAB_SSH_CONFIG"), "-o", "KexAlgorithms=curve25519-sha256",
+		"-o", "ServerAliveInterval=10", user+"@"+host, script))
 }
 
 // Root runs a shell script on a host as root.
