@@ -99,7 +99,7 @@ func parseOptions(c *cli.Command) (*options, error) {
 		return nil, err
 	}
 	if o.all && o.partitions != nil {
-		return nil, errors.New("Conflicting options, -a and -p, specified. Please choose one or the other.")
+		return nil, errors.New("Conflicting options, -a and -p, specified. Please choose one or the other.") //nolint:staticcheck // Slurm's wording
 	}
 	// A setting from the environment gives way to any option that implies another.
 	if !o.all && o.partitions == nil {
