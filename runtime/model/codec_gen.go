@@ -2167,8 +2167,8 @@ func (z *IO) Msgsize() (s int) {
 func (z *Job) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(41)
-	var zb0001Mask uint64 /* 41 bits */
+	zb0001Len := uint32(42)
+	var zb0001Mask uint64 /* 42 bits */
 	_ = zb0001Mask
 	if z.ID == 0 {
 		zb0001Len--
@@ -2317,6 +2317,10 @@ func (z *Job) MarshalMsg(b []byte) (o []byte, err error) {
 	if z.Planned == "" {
 		zb0001Len--
 		zb0001Mask |= 0x10000000000
+	}
+	if z.LeastNodes == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x20000000000
 	}
 	// variable map header, size zb0001Len
 	o = msgp.AppendMapHeader(o, zb0001Len)
@@ -2646,6 +2650,11 @@ func (z *Job) MarshalMsg(b []byte) (o []byte, err error) {
 			// string "41"
 			o = append(o, 0xa2, 0x34, 0x31)
 			o = msgp.AppendString(o, z.Planned)
+		}
+		if (zb0001Mask & 0x20000000000) == 0 { // if not omitted
+			// string "42"
+			o = append(o, 0xa2, 0x34, 0x32)
+			o = msgp.AppendInt(o, z.LeastNodes)
 		}
 	}
 	return
@@ -3141,6 +3150,12 @@ func (z *Job) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				err = msgp.WrapError(err, "Planned")
 				return
 			}
+		case "42":
+			z.LeastNodes, bts, err = msgp.ReadIntBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "LeastNodes")
+				return
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -3181,7 +3196,7 @@ func (z *Job) Msgsize() (s int) {
 	} else {
 		s += msgp.Uint32Size
 	}
-	s += 3 + msgp.StringPrefixSize + len(z.FailedNode) + 3 + msgp.StringPrefixSize + len(z.AdminComment) + 3 + msgp.StringPrefixSize + len(string(z.Script)) + 3 + msgp.StringPrefixSize + len(string(z.Env)) + 3 + msgp.Uint64Size + 3 + msgp.Uint32Size + 3 + msgp.Uint16Size + 3 + msgp.IntSize + 3 + msgp.Int64Size + 3 + msgp.StringPrefixSize + len(z.Planned)
+	s += 3 + msgp.StringPrefixSize + len(z.FailedNode) + 3 + msgp.StringPrefixSize + len(z.AdminComment) + 3 + msgp.StringPrefixSize + len(string(z.Script)) + 3 + msgp.StringPrefixSize + len(string(z.Env)) + 3 + msgp.Uint64Size + 3 + msgp.Uint32Size + 3 + msgp.Uint16Size + 3 + msgp.IntSize + 3 + msgp.Int64Size + 3 + msgp.StringPrefixSize + len(z.Planned) + 3 + msgp.IntSize
 	return
 }
 

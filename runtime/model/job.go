@@ -48,6 +48,7 @@ type Job struct {
 	NextStepNode int        `msg:"39,omitempty"` // the position in Shares from which the next step looks for nodes
 	Closed       Time       `msg:"40,omitempty"` // when it left the queue, from which MinJobAge counts
 	Planned      string     `msg:"41,omitempty"` // while pending, the nodes that it is expected to get; filled in only in replies
+	LeastNodes   int        `msg:"42,omitempty"` // while pending, how many of its partitions' largest nodes would hold its tasks
 }
 
 // Hash identifies a stored script or environment by its SHA-256, as raw bytes.

@@ -124,7 +124,7 @@ func TestACompletingJobCountsOnlyWhatItStillHolds(t *testing.T) {
 
 func TestLongTaskListsAreCut(t *testing.T) {
 	array := &model.Array{Waiting: model.TaskSet{{First: 1, Last: 9, Step: 1}, {First: 20, Last: 30, Step: 1}}, Throttle: 2}
-	for limit, want := range map[int]string{0: "1-9,20-30%2", 11: "1-9,20-30%2", 10: "1-9,20...%2", 1: "...%2"} {
+	for limit, want := range map[int]string{0: "1-9,20-30%2", 12: "1-9,20-30%2", 10: "1-9,20...%2", 1: "...%2"} {
 		check(t, describe.AppendWaiting(nil, array, limit), want)
 	}
 }

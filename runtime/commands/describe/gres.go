@@ -48,11 +48,8 @@ func AppendMemPerTRES(b []byte, asked *model.Resources) []byte {
 
 // AppendTRESBind appends the binding that was asked for, or that the request implies: gres/gpu:per_task:1.
 func AppendTRESBind(b []byte, asked *model.Resources) []byte {
-	switch {
-	case asked.GresBind != "":
+	if asked.GresBind != "" {
 		return append(b, asked.GresBind...)
-	case asked.TasksPerGPU > 0:
-		return AppendInt(append(b, "gres/gpu:single:"...), asked.TasksPerGPU)
 	}
 	start := len(b)
 	for _, gres := range asked.Gres {

@@ -14,7 +14,7 @@ import (
 func NodeCount(job *model.Job) (count int) {
 	switch {
 	case len(job.Shares) == 0:
-		return max(job.Requested.Nodes, 1)
+		return max(job.Requested.Nodes, job.LeastNodes, 1)
 	case !job.Completing:
 		return len(job.Shares)
 	}
@@ -92,12 +92,12 @@ func TaskListLimit(getenv func(string) string) int {
 	return limit
 }
 
-// AppendWaiting appends an array's waiting tasks and its throttle: 4-9%2. A list that reaches limit is cut,
+// AppendWaiting appends an array's waiting tasks and its throttle: 4-9%2. A list that comes near limit is cut,
 // and ends in three dots.
 func AppendWaiting(b []byte, array *model.Array, limit int) []byte {
 	const dots = "..."
 	tasks := array.Waiting.String()
-	if limit > 0 && len(tasks) > limit-2 {
+	if limit > 0 && len(tasks) > limit-len(dots) {
 		tasks = tasks[:max(limit-1-len(dots), 0)] + dots
 	}
 	b = append(b, tasks...)

@@ -25,6 +25,9 @@ type Field[R any] struct {
 	Append func(b []byte, row R) []byte
 	// Compare orders two rows. It is nil if the field is not a sort key.
 	Compare func(a, b R) int
+	// Overflows tells which of the field's texts, its header included, a Layout prints whole in a
+	// right-justified column that is too narrow. If it is nil, all are cut.
+	Overflows func(text []byte) bool
 }
 
 // Title returns the text of the field's header.

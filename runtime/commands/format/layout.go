@@ -134,6 +134,8 @@ func (c *Column[R]) fit(b []byte, start int) []byte {
 	switch {
 	case c.Width == 0:
 		return b
+	case length > c.Width && c.Right && c.Field.Overflows != nil && c.Field.Overflows(b[start:]):
+		return b
 	case length >= c.Width:
 		return b[:start+c.Width]
 	}

@@ -51,10 +51,10 @@ func labelFields() []field {
 	features := func(b []byte, g *group) []byte { return describe.AppendList(b, g.first.Config.Features, describe.Null) }
 	byFeatures := func(a, b *group) int { return slices.Compare(a.first.Config.Features, b.first.Config.Features) }
 	return []field{
-		{Letter: 'n', Name: "NodeHost", Header: "HOSTNAMES", Help: "their host name",
+		{Letter: 'n', Name: "NodeHost", Header: "HOSTNAMES", Overflows: only("HOSTNAMES"), Help: "their host name",
 			Append:  func(b []byte, g *group) []byte { return append(b, g.first.Config.Hostname...) },
 			Compare: func(a, b *group) int { return hostlist.Compare(a.first.Config.Hostname, b.first.Config.Hostname) }},
-		{Letter: 'o', Name: "NodeAddr", Header: "NODE_ADDR", Help: "their address",
+		{Letter: 'o', Name: "NodeAddr", Header: "NODE_ADDR", Overflows: only("NODE_ADDR"), Help: "their address",
 			Append:  func(b []byte, g *group) []byte { return append(b, g.first.Config.Address...) },
 			Compare: func(a, b *group) int { return hostlist.Compare(a.first.Config.Address, b.first.Config.Address) }},
 		{Letter: 'f', Name: "Features", Header: "AVAIL_FEATURES", Help: "their features", Append: features, Compare: byFeatures},
@@ -146,7 +146,7 @@ func totalFields() []field {
 	nodes := func(g *group) describe.Tally { nodes, _ := describe.TallyOf(g.nodes); return nodes }
 	byAllocated := func(a, b *group) int { return cmp.Compare(nodes(a).Allocated, nodes(b).Allocated) }
 	return []field{
-		{Letter: 'N', Name: "NodeList", Header: "NODELIST", Help: "their names", Append: appendNodeList,
+		{Letter: 'N', Name: "NodeList", Header: "NODELIST", Overflows: only("NODELIST"), Help: "their names", Append: appendNodeList,
 			Compare: func(a, b *group) int { return hostlist.Compare(a.lowestName(), b.lowestName()) }},
 		{Letter: 'D', Name: "Nodes", Header: "NODES", Help: "their number",
 			Append:  func(b []byte, g *group) []byte { return describe.AppendInt(b, len(g.nodes)) },
@@ -163,6 +163,11 @@ func totalFields() []field {
 			Append: func(b []byte, g *group) []byte { return describe.AppendOr(b, g.partition.AllocNodes, "all") }},
 		{Letter: 'V', Name: "Cluster", Header: "CLUSTER", Help: "always N/A, as in Slurm outside a federation", Append: format.Fixed[*group]("N/A")},
 	}
+}
+
+// only lets a header overflow its column, as Slurm does with some.
+func only(header string) func([]byte) bool {
+	return func(text []byte) bool { return string(text) == header }
 }
 
 func appendNodeList(b []byte, g *group) []byte {

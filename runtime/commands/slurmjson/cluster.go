@@ -30,7 +30,7 @@ func partitionOf(all *wire.NodeList, info wire.PartitionInfo) (p partition) {
 	p.Minimums.Nodes = from.MinNodes
 
 	defaults, most := &p.Defaults, &p.Maximums
-	defaults.Time, defaults.Job = minutes(from.DefaultTime), string(describe.AppendJobDefaults(nil, from))
+	defaults.Time = minutes(from.DefaultTime)
 	defaults.MemoryPerCPU, most.MemoryPerCPU = packMemory(from.DefaultMemory), packMemory(from.MaxMemory)
 	defaults.PartitionMemoryPerCPU, defaults.PartitionMemoryPerNode = memoryPer(from.DefaultMemory, true), memoryPer(from.DefaultMemory, false)
 	most.PartitionMemoryPerCPU, most.PartitionMemoryPerNode = memoryPer(from.MaxMemory, true), memoryPer(from.MaxMemory, false)

@@ -92,7 +92,7 @@ func stateFields() []jobField {
 			Compare: func(a, b *jobRow) int { return strings.Compare(a.ShownState().String(), b.ShownState().String()) }},
 		{Letter: 'r', Name: "Reason", Header: "REASON", Help: "why it waits, or why it ended",
 			Append: func(b []byte, r *jobRow) []byte { return append(b, r.ShownReason()...) }},
-		{Letter: 'R', Name: "ReasonList", Header: "NODELIST(REASON)", Help: "the reason if it waits or has failed, or else its nodes",
+		{Letter: 'R', Name: "ReasonList", Header: "NODELIST(REASON)", Help: "the reason if it waits or has failed, or else its nodes", Overflows: isNoReason,
 			Append: appendReasonOrNodes},
 		{Letter: 'E', Name: "Dependency", Header: "DEPENDENCY", Help: "its dependencies that are not met",
 			Append: func(b []byte, r *jobRow) []byte { return orNull(b, r.Depends.String()) }},
@@ -131,6 +131,11 @@ func fileFields() []jobField {
 }
 
 func orNull(b []byte, text string) []byte { return describe.AppendOr(b, text, describe.Null) }
+
+// These are for Field.Overflows: Slurm does not cut a duration or a list of nodes that is justified right.
+func always([]byte) bool          { return true }
+func isNumeric(text []byte) bool  { return text[0] >= '0' && text[0] <= '9' }
+func isNoReason(text []byte) bool { return text[0] != '(' }
 
 func appendShownID(b []byte, r *jobRow) []byte {
 	b = describe.AppendInt(b, arrayID(r.Job))

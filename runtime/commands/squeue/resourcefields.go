@@ -14,10 +14,10 @@ func (r *jobRow) asked() *model.Resources { return &r.Spec.Resources }
 
 func allocationFields() []jobField {
 	return []jobField{
-		{Letter: 'N', Name: "NodeList", Header: "NODELIST", Help: "its nodes; while it is completing, those that it still holds",
+		{Letter: 'N', Name: "NodeList", Header: "NODELIST", Help: "its nodes; while it is completing, those that it still holds", Overflows: always,
 			Append:  func(b []byte, r *jobRow) []byte { return append(b, describe.NodeList(r.Job)...) },
 			Compare: func(a, b *jobRow) int { return compareNodes(a.Shares, b.Shares) }},
-		{Letter: 'Y', Name: "SchedNodes", Header: "SCHEDNODES", Help: "the nodes that it is expected to get",
+		{Letter: 'Y', Name: "SchedNodes", Header: "SCHEDNODES", Help: "the nodes that it is expected to get", Overflows: always,
 			Append: func(b []byte, r *jobRow) []byte { return orNull(b, r.Planned) }},
 		{Letter: 'B', Name: "BatchHost", Header: "EXEC_HOST", Help: "the node that runs its script, or the host of its srun",
 			Append:  func(b []byte, r *jobRow) []byte { return describe.AppendOr(b, r.execHost(), "n/a") },

@@ -86,6 +86,14 @@ func TestStandardLayout(t *testing.T) {
 	}
 }
 
+func TestDurationsAndNodesOverflowToTheLeftOnly(t *testing.T) {
+	var out bytes.Buffer
+	show(t, &out, queue()[:2], "-o%.3M|%3M|%.1R|%1R")
+	if want := "0:00|0:0|(|(\n1:06:40|1:0|n1|n\n"; out.String() != want {
+		t.Errorf("got %q, want %q", &out, want)
+	}
+}
+
 func TestEveryFieldIsReachableAndPrints(t *testing.T) {
 	in := &setting{}
 	checkFields(t, jobFields(), jobRows(append(queue(), &model.Job{Spec: &model.JobSpec{}}), in))

@@ -30,13 +30,13 @@ func timeFields() []jobField {
 
 func durationFields() []jobField {
 	return []jobField{
-		{Letter: 'M', Name: "TimeUsed", Header: "TIME", Help: "how long it has run",
+		{Letter: 'M', Name: "TimeUsed", Header: "TIME", Help: "how long it has run", Overflows: isNumeric,
 			Append:  func(b []byte, r *jobRow) []byte { return r.Elapsed(r.in.Now).AppendShort(b) },
 			Compare: func(a, b *jobRow) int { return cmp.Compare(a.Elapsed(a.in.Now), b.Elapsed(b.in.Now)) }},
-		{Letter: 'l', Name: "TimeLimit", Header: "TIME_LIMIT", Help: "its time limit",
+		{Letter: 'l', Name: "TimeLimit", Header: "TIME_LIMIT", Help: "its time limit", Overflows: isNumeric,
 			Append:  func(b []byte, r *jobRow) []byte { return r.appendLimit(b, r.TimeLimit) },
 			Compare: func(a, b *jobRow) int { return cmp.Compare(a.TimeLimit, b.TimeLimit) }},
-		{Letter: 'L', Name: "TimeLeft", Header: "TIME_LEFT", Help: "what is left of its time limit",
+		{Letter: 'L', Name: "TimeLeft", Header: "TIME_LEFT", Help: "what is left of its time limit", Overflows: isNumeric,
 			Append:  func(b []byte, r *jobRow) []byte { return r.appendLimit(b, r.timeLeft()) },
 			Compare: func(a, b *jobRow) int { return cmp.Compare(a.timeLeft(), b.timeLeft()) }},
 		{Name: "MinTime", Header: "TIME_MIN", Help: "the least time limit that it accepts",
