@@ -2167,8 +2167,8 @@ func (z *IO) Msgsize() (s int) {
 func (z *Job) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(42)
-	var zb0001Mask uint64 /* 42 bits */
+	zb0001Len := uint32(45)
+	var zb0001Mask uint64 /* 45 bits */
 	_ = zb0001Mask
 	if z.ID == 0 {
 		zb0001Len--
@@ -2321,6 +2321,18 @@ func (z *Job) MarshalMsg(b []byte) (o []byte, err error) {
 	if z.LeastNodes == 0 {
 		zb0001Len--
 		zb0001Mask |= 0x20000000000
+	}
+	if z.Aged == false {
+		zb0001Len--
+		zb0001Mask |= 0x40000000000
+	}
+	if z.Preemption == nil {
+		zb0001Len--
+		zb0001Mask |= 0x80000000000
+	}
+	if z.Backfilled == false {
+		zb0001Len--
+		zb0001Mask |= 0x100000000000
 	}
 	// variable map header, size zb0001Len
 	o = msgp.AppendMapHeader(o, zb0001Len)
@@ -2655,6 +2667,29 @@ func (z *Job) MarshalMsg(b []byte) (o []byte, err error) {
 			// string "42"
 			o = append(o, 0xa2, 0x34, 0x32)
 			o = msgp.AppendInt(o, z.LeastNodes)
+		}
+		if (zb0001Mask & 0x40000000000) == 0 { // if not omitted
+			// string "43"
+			o = append(o, 0xa2, 0x34, 0x33)
+			o = msgp.AppendBool(o, z.Aged)
+		}
+		if (zb0001Mask & 0x80000000000) == 0 { // if not omitted
+			// string "44"
+			o = append(o, 0xa2, 0x34, 0x34)
+			if z.Preemption == nil {
+				o = msgp.AppendNil(o)
+			} else {
+				o, err = z.Preemption.MarshalMsg(o)
+				if err != nil {
+					err = msgp.WrapError(err, "Preemption")
+					return
+				}
+			}
+		}
+		if (zb0001Mask & 0x100000000000) == 0 { // if not omitted
+			// string "45"
+			o = append(o, 0xa2, 0x34, 0x35)
+			o = msgp.AppendBool(o, z.Backfilled)
 		}
 	}
 	return
@@ -3156,6 +3191,35 @@ func (z *Job) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				err = msgp.WrapError(err, "LeastNodes")
 				return
 			}
+		case "43":
+			z.Aged, bts, err = msgp.ReadBoolBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Aged")
+				return
+			}
+		case "44":
+			if msgp.IsNil(bts) {
+				bts, err = msgp.ReadNilBytes(bts)
+				if err != nil {
+					return
+				}
+				z.Preemption = nil
+			} else {
+				if z.Preemption == nil {
+					z.Preemption = new(Preemption)
+				}
+				bts, err = z.Preemption.UnmarshalMsg(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Preemption")
+					return
+				}
+			}
+		case "45":
+			z.Backfilled, bts, err = msgp.ReadBoolBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Backfilled")
+				return
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -3196,7 +3260,13 @@ func (z *Job) Msgsize() (s int) {
 	} else {
 		s += msgp.Uint32Size
 	}
-	s += 3 + msgp.StringPrefixSize + len(z.FailedNode) + 3 + msgp.StringPrefixSize + len(z.AdminComment) + 3 + msgp.StringPrefixSize + len(string(z.Script)) + 3 + msgp.StringPrefixSize + len(string(z.Env)) + 3 + msgp.Uint64Size + 3 + msgp.Uint32Size + 3 + msgp.Uint16Size + 3 + msgp.IntSize + 3 + msgp.Int64Size + 3 + msgp.StringPrefixSize + len(z.Planned) + 3 + msgp.IntSize
+	s += 3 + msgp.StringPrefixSize + len(z.FailedNode) + 3 + msgp.StringPrefixSize + len(z.AdminComment) + 3 + msgp.StringPrefixSize + len(string(z.Script)) + 3 + msgp.StringPrefixSize + len(string(z.Env)) + 3 + msgp.Uint64Size + 3 + msgp.Uint32Size + 3 + msgp.Uint16Size + 3 + msgp.IntSize + 3 + msgp.Int64Size + 3 + msgp.StringPrefixSize + len(z.Planned) + 3 + msgp.IntSize + 3 + msgp.BoolSize + 3
+	if z.Preemption == nil {
+		s += msgp.NilSize
+	} else {
+		s += z.Preemption.Msgsize()
+	}
+	s += 3 + msgp.BoolSize
 	return
 }
 
@@ -8441,8 +8511,8 @@ func (z *Owner) Msgsize() (s int) {
 func (z *Partition) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(30)
-	var zb0001Mask uint32 /* 30 bits */
+	zb0001Len := uint32(31)
+	var zb0001Mask uint32 /* 31 bits */
 	_ = zb0001Mask
 	if z.Name == "" {
 		zb0001Len--
@@ -8555,6 +8625,10 @@ func (z *Partition) MarshalMsg(b []byte) (o []byte, err error) {
 	if z.Alternate == "" {
 		zb0001Len--
 		zb0001Mask |= 0x20000000
+	}
+	if z.PreemptMode == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x40000000
 	}
 	// variable map header, size zb0001Len
 	o = msgp.AppendMapHeader(o, zb0001Len)
@@ -8733,6 +8807,11 @@ func (z *Partition) MarshalMsg(b []byte) (o []byte, err error) {
 			// string "30"
 			o = append(o, 0xa2, 0x33, 0x30)
 			o = msgp.AppendString(o, z.Alternate)
+		}
+		if (zb0001Mask & 0x40000000) == 0 { // if not omitted
+			// string "31"
+			o = append(o, 0xa2, 0x33, 0x31)
+			o = msgp.AppendUint8(o, uint8(z.PreemptMode))
 		}
 	}
 	return
@@ -9036,6 +9115,16 @@ func (z *Partition) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				err = msgp.WrapError(err, "Alternate")
 				return
 			}
+		case "31":
+			{
+				var zb0013 uint8
+				zb0013, bts, err = msgp.ReadUint8Bytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "PreemptMode")
+					return
+				}
+				z.PreemptMode = PreemptMode(zb0013)
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -9076,7 +9165,7 @@ func (z *Partition) Msgsize() (s int) {
 	} else {
 		s += msgp.Int64Size
 	}
-	s += 3 + msgp.Int64Size + 3 + msgp.StringPrefixSize + len(z.Alternate)
+	s += 3 + msgp.Int64Size + 3 + msgp.StringPrefixSize + len(z.Alternate) + 3 + msgp.Uint8Size
 	return
 }
 
@@ -9215,6 +9304,652 @@ func (z *Per) UnmarshalMsg(bts []byte) (o []byte, err error) {
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z Per) Msgsize() (s int) {
 	s = msgp.Uint8Size
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
+func (z PreemptMode) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	o = msgp.AppendUint8(o, uint8(z))
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *PreemptMode) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	{
+		var zb0001 uint8
+		zb0001, bts, err = msgp.ReadUint8Bytes(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		(*z) = PreemptMode(zb0001)
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z PreemptMode) Msgsize() (s int) {
+	s = msgp.Uint8Size
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
+func (z PreemptType) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	o = msgp.AppendUint8(o, uint8(z))
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *PreemptType) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	{
+		var zb0001 uint8
+		zb0001, bts, err = msgp.ReadUint8Bytes(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		(*z) = PreemptType(zb0001)
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z PreemptType) Msgsize() (s int) {
+	s = msgp.Uint8Size
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
+func (z Preemption) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// check for omitted fields
+	zb0001Len := uint32(3)
+	var zb0001Mask uint8 /* 3 bits */
+	_ = zb0001Mask
+	if z.Mode == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x1
+	}
+	if z.At == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x2
+	}
+	if z.Due == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x4
+	}
+	// variable map header, size zb0001Len
+	o = append(o, 0x80|uint8(zb0001Len))
+
+	// skip if no fields are to be emitted
+	if zb0001Len != 0 {
+		if (zb0001Mask & 0x1) == 0 { // if not omitted
+			// string "1"
+			o = append(o, 0xa1, 0x31)
+			o = msgp.AppendUint8(o, uint8(z.Mode))
+		}
+		if (zb0001Mask & 0x2) == 0 { // if not omitted
+			// string "2"
+			o = append(o, 0xa1, 0x32)
+			o = msgp.AppendInt64(o, int64(z.At))
+		}
+		if (zb0001Mask & 0x4) == 0 { // if not omitted
+			// string "3"
+			o = append(o, 0xa1, 0x33)
+			o = msgp.AppendInt64(o, int64(z.Due))
+		}
+	}
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *Preemption) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var field []byte
+	_ = field
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	for zb0001 > 0 {
+		zb0001--
+		field, bts, err = msgp.ReadMapKeyZC(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		switch msgp.UnsafeString(field) {
+		case "1":
+			{
+				var zb0002 uint8
+				zb0002, bts, err = msgp.ReadUint8Bytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Mode")
+					return
+				}
+				z.Mode = PreemptMode(zb0002)
+			}
+		case "2":
+			{
+				var zb0003 int64
+				zb0003, bts, err = msgp.ReadInt64Bytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "At")
+					return
+				}
+				z.At = Time(zb0003)
+			}
+		case "3":
+			{
+				var zb0004 int64
+				zb0004, bts, err = msgp.ReadInt64Bytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Due")
+					return
+				}
+				z.Due = Time(zb0004)
+			}
+		default:
+			bts, err = msgp.Skip(bts)
+			if err != nil {
+				err = msgp.WrapError(err)
+				return
+			}
+		}
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z Preemption) Msgsize() (s int) {
+	s = 1 + 2 + msgp.Uint8Size + 2 + msgp.Int64Size + 2 + msgp.Int64Size
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
+func (z *PriorityFactors) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// check for omitted fields
+	zb0001Len := uint32(5)
+	var zb0001Mask uint8 /* 5 bits */
+	_ = zb0001Mask
+	if z.Standing == (Standing{}) {
+		zb0001Len--
+		zb0001Mask |= 0x1
+	}
+	if z.Age == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x2
+	}
+	if z.JobSize == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x4
+	}
+	if z.Partition == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x8
+	}
+	if z.TRES == nil {
+		zb0001Len--
+		zb0001Mask |= 0x10
+	}
+	// variable map header, size zb0001Len
+	o = append(o, 0x80|uint8(zb0001Len))
+
+	// skip if no fields are to be emitted
+	if zb0001Len != 0 {
+		if (zb0001Mask & 0x1) == 0 { // if not omitted
+			// string "1"
+			o = append(o, 0xa1, 0x31)
+			// check for omitted fields
+			zb0002Len := uint32(3)
+			var zb0002Mask uint8 /* 3 bits */
+			_ = zb0002Mask
+			if z.Standing.FairShare == 0 {
+				zb0002Len--
+				zb0002Mask |= 0x1
+			}
+			if z.Standing.Association == 0 {
+				zb0002Len--
+				zb0002Mask |= 0x2
+			}
+			if z.Standing.QOS == 0 {
+				zb0002Len--
+				zb0002Mask |= 0x4
+			}
+			// variable map header, size zb0002Len
+			o = append(o, 0x80|uint8(zb0002Len))
+
+			// skip if no fields are to be emitted
+			if zb0002Len != 0 {
+				if (zb0002Mask & 0x1) == 0 { // if not omitted
+					// string "1"
+					o = append(o, 0xa1, 0x31)
+					o = msgp.AppendFloat64(o, z.Standing.FairShare)
+				}
+				if (zb0002Mask & 0x2) == 0 { // if not omitted
+					// string "2"
+					o = append(o, 0xa1, 0x32)
+					o = msgp.AppendFloat64(o, z.Standing.Association)
+				}
+				if (zb0002Mask & 0x4) == 0 { // if not omitted
+					// string "3"
+					o = append(o, 0xa1, 0x33)
+					o = msgp.AppendFloat64(o, z.Standing.QOS)
+				}
+			}
+		}
+		if (zb0001Mask & 0x2) == 0 { // if not omitted
+			// string "2"
+			o = append(o, 0xa1, 0x32)
+			o = msgp.AppendFloat64(o, z.Age)
+		}
+		if (zb0001Mask & 0x4) == 0 { // if not omitted
+			// string "3"
+			o = append(o, 0xa1, 0x33)
+			o = msgp.AppendFloat64(o, z.JobSize)
+		}
+		if (zb0001Mask & 0x8) == 0 { // if not omitted
+			// string "4"
+			o = append(o, 0xa1, 0x34)
+			o = msgp.AppendFloat64(o, z.Partition)
+		}
+		if (zb0001Mask & 0x10) == 0 { // if not omitted
+			// string "5"
+			o = append(o, 0xa1, 0x35)
+			o = msgp.AppendArrayHeader(o, uint32(len(z.TRES)))
+			for za0001 := range z.TRES {
+				o = msgp.AppendFloat64(o, z.TRES[za0001])
+			}
+		}
+	}
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *PriorityFactors) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var field []byte
+	_ = field
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	for zb0001 > 0 {
+		zb0001--
+		field, bts, err = msgp.ReadMapKeyZC(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		switch msgp.UnsafeString(field) {
+		case "1":
+			var zb0002 uint32
+			zb0002, bts, err = msgp.ReadMapHeaderBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Standing")
+				return
+			}
+			for zb0002 > 0 {
+				zb0002--
+				field, bts, err = msgp.ReadMapKeyZC(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Standing")
+					return
+				}
+				switch msgp.UnsafeString(field) {
+				case "1":
+					z.Standing.FairShare, bts, err = msgp.ReadFloat64Bytes(bts)
+					if err != nil {
+						err = msgp.WrapError(err, "Standing", "FairShare")
+						return
+					}
+				case "2":
+					z.Standing.Association, bts, err = msgp.ReadFloat64Bytes(bts)
+					if err != nil {
+						err = msgp.WrapError(err, "Standing", "Association")
+						return
+					}
+				case "3":
+					z.Standing.QOS, bts, err = msgp.ReadFloat64Bytes(bts)
+					if err != nil {
+						err = msgp.WrapError(err, "Standing", "QOS")
+						return
+					}
+				default:
+					bts, err = msgp.Skip(bts)
+					if err != nil {
+						err = msgp.WrapError(err, "Standing")
+						return
+					}
+				}
+			}
+		case "2":
+			z.Age, bts, err = msgp.ReadFloat64Bytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Age")
+				return
+			}
+		case "3":
+			z.JobSize, bts, err = msgp.ReadFloat64Bytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "JobSize")
+				return
+			}
+		case "4":
+			z.Partition, bts, err = msgp.ReadFloat64Bytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Partition")
+				return
+			}
+		case "5":
+			var zb0003 uint32
+			zb0003, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "TRES")
+				return
+			}
+			if cap(z.TRES) >= int(zb0003) {
+				z.TRES = (z.TRES)[:zb0003]
+			} else {
+				z.TRES = make([]float64, zb0003)
+			}
+			for za0001 := range z.TRES {
+				z.TRES[za0001], bts, err = msgp.ReadFloat64Bytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "TRES", za0001)
+					return
+				}
+			}
+		default:
+			bts, err = msgp.Skip(bts)
+			if err != nil {
+				err = msgp.WrapError(err)
+				return
+			}
+		}
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z *PriorityFactors) Msgsize() (s int) {
+	s = 1 + 2 + 1 + 2 + msgp.Float64Size + 2 + msgp.Float64Size + 2 + msgp.Float64Size + 2 + msgp.Float64Size + 2 + msgp.Float64Size + 2 + msgp.Float64Size + 2 + msgp.ArrayHeaderSize + (len(z.TRES) * (msgp.Float64Size))
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
+func (z *PriorityWeights) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// check for omitted fields
+	zb0001Len := uint32(9)
+	var zb0001Mask uint16 /* 9 bits */
+	_ = zb0001Mask
+	if z.Age == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x1
+	}
+	if z.Association == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x2
+	}
+	if z.FairShare == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x4
+	}
+	if z.JobSize == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x8
+	}
+	if z.Partition == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x10
+	}
+	if z.QOS == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x20
+	}
+	if z.TRES == nil {
+		zb0001Len--
+		zb0001Mask |= 0x40
+	}
+	if z.MaxAge == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x80
+	}
+	if z.FavorSmall == false {
+		zb0001Len--
+		zb0001Mask |= 0x100
+	}
+	// variable map header, size zb0001Len
+	o = append(o, 0x80|uint8(zb0001Len))
+
+	// skip if no fields are to be emitted
+	if zb0001Len != 0 {
+		if (zb0001Mask & 0x1) == 0 { // if not omitted
+			// string "1"
+			o = append(o, 0xa1, 0x31)
+			o = msgp.AppendUint32(o, z.Age)
+		}
+		if (zb0001Mask & 0x2) == 0 { // if not omitted
+			// string "2"
+			o = append(o, 0xa1, 0x32)
+			o = msgp.AppendUint32(o, z.Association)
+		}
+		if (zb0001Mask & 0x4) == 0 { // if not omitted
+			// string "3"
+			o = append(o, 0xa1, 0x33)
+			o = msgp.AppendUint32(o, z.FairShare)
+		}
+		if (zb0001Mask & 0x8) == 0 { // if not omitted
+			// string "4"
+			o = append(o, 0xa1, 0x34)
+			o = msgp.AppendUint32(o, z.JobSize)
+		}
+		if (zb0001Mask & 0x10) == 0 { // if not omitted
+			// string "5"
+			o = append(o, 0xa1, 0x35)
+			o = msgp.AppendUint32(o, z.Partition)
+		}
+		if (zb0001Mask & 0x20) == 0 { // if not omitted
+			// string "6"
+			o = append(o, 0xa1, 0x36)
+			o = msgp.AppendUint32(o, z.QOS)
+		}
+		if (zb0001Mask & 0x40) == 0 { // if not omitted
+			// string "7"
+			o = append(o, 0xa1, 0x37)
+			o = msgp.AppendArrayHeader(o, uint32(len(z.TRES)))
+			for za0001 := range z.TRES {
+				// check for omitted fields
+				zb0002Len := uint32(2)
+				var zb0002Mask uint8 /* 2 bits */
+				_ = zb0002Mask
+				if z.TRES[za0001].Name == "" {
+					zb0002Len--
+					zb0002Mask |= 0x1
+				}
+				if z.TRES[za0001].Weight == 0 {
+					zb0002Len--
+					zb0002Mask |= 0x2
+				}
+				// variable map header, size zb0002Len
+				o = append(o, 0x80|uint8(zb0002Len))
+
+				// skip if no fields are to be emitted
+				if zb0002Len != 0 {
+					if (zb0002Mask & 0x1) == 0 { // if not omitted
+						// string "1"
+						o = append(o, 0xa1, 0x31)
+						o = msgp.AppendString(o, z.TRES[za0001].Name)
+					}
+					if (zb0002Mask & 0x2) == 0 { // if not omitted
+						// string "2"
+						o = append(o, 0xa1, 0x32)
+						o = msgp.AppendUint32(o, z.TRES[za0001].Weight)
+					}
+				}
+			}
+		}
+		if (zb0001Mask & 0x80) == 0 { // if not omitted
+			// string "8"
+			o = append(o, 0xa1, 0x38)
+			o = msgp.AppendInt64(o, int64(z.MaxAge))
+		}
+		if (zb0001Mask & 0x100) == 0 { // if not omitted
+			// string "9"
+			o = append(o, 0xa1, 0x39)
+			o = msgp.AppendBool(o, z.FavorSmall)
+		}
+	}
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *PriorityWeights) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var field []byte
+	_ = field
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	for zb0001 > 0 {
+		zb0001--
+		field, bts, err = msgp.ReadMapKeyZC(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		switch msgp.UnsafeString(field) {
+		case "1":
+			z.Age, bts, err = msgp.ReadUint32Bytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Age")
+				return
+			}
+		case "2":
+			z.Association, bts, err = msgp.ReadUint32Bytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Association")
+				return
+			}
+		case "3":
+			z.FairShare, bts, err = msgp.ReadUint32Bytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "FairShare")
+				return
+			}
+		case "4":
+			z.JobSize, bts, err = msgp.ReadUint32Bytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "JobSize")
+				return
+			}
+		case "5":
+			z.Partition, bts, err = msgp.ReadUint32Bytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Partition")
+				return
+			}
+		case "6":
+			z.QOS, bts, err = msgp.ReadUint32Bytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "QOS")
+				return
+			}
+		case "7":
+			var zb0002 uint32
+			zb0002, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "TRES")
+				return
+			}
+			if cap(z.TRES) >= int(zb0002) {
+				z.TRES = (z.TRES)[:zb0002]
+			} else {
+				z.TRES = make([]TRESWeight, zb0002)
+			}
+			for za0001 := range z.TRES {
+				var zb0003 uint32
+				zb0003, bts, err = msgp.ReadMapHeaderBytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "TRES", za0001)
+					return
+				}
+				for zb0003 > 0 {
+					zb0003--
+					field, bts, err = msgp.ReadMapKeyZC(bts)
+					if err != nil {
+						err = msgp.WrapError(err, "TRES", za0001)
+						return
+					}
+					switch msgp.UnsafeString(field) {
+					case "1":
+						z.TRES[za0001].Name, bts, err = msgp.ReadStringBytes(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "TRES", za0001, "Name")
+							return
+						}
+					case "2":
+						z.TRES[za0001].Weight, bts, err = msgp.ReadUint32Bytes(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "TRES", za0001, "Weight")
+							return
+						}
+					default:
+						bts, err = msgp.Skip(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "TRES", za0001)
+							return
+						}
+					}
+				}
+			}
+		case "8":
+			{
+				var zb0004 int64
+				zb0004, bts, err = msgp.ReadInt64Bytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "MaxAge")
+					return
+				}
+				z.MaxAge = Duration(zb0004)
+			}
+		case "9":
+			z.FavorSmall, bts, err = msgp.ReadBoolBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "FavorSmall")
+				return
+			}
+		default:
+			bts, err = msgp.Skip(bts)
+			if err != nil {
+				err = msgp.WrapError(err)
+				return
+			}
+		}
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z *PriorityWeights) Msgsize() (s int) {
+	s = 1 + 2 + msgp.Uint32Size + 2 + msgp.Uint32Size + 2 + msgp.Uint32Size + 2 + msgp.Uint32Size + 2 + msgp.Uint32Size + 2 + msgp.Uint32Size + 2 + msgp.ArrayHeaderSize
+	for za0001 := range z.TRES {
+		s += 1 + 2 + msgp.StringPrefixSize + len(z.TRES[za0001].Name) + 2 + msgp.Uint32Size
+	}
+	s += 2 + msgp.Int64Size + 2 + msgp.BoolSize
 	return
 }
 
@@ -9586,6 +10321,232 @@ func (z *RequestID) UnmarshalMsg(bts []byte) (o []byte, err error) {
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *RequestID) Msgsize() (s int) {
 	s = msgp.ArrayHeaderSize + (16 * (msgp.ByteSize))
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
+func (z *Reservation) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// check for omitted fields
+	zb0001Len := uint32(6)
+	var zb0001Mask uint8 /* 6 bits */
+	_ = zb0001Mask
+	if z.Name == "" {
+		zb0001Len--
+		zb0001Mask |= 0x1
+	}
+	if z.Start == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x2
+	}
+	if z.End == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x4
+	}
+	if z.Nodes == "" {
+		zb0001Len--
+		zb0001Mask |= 0x8
+	}
+	if z.Licenses == nil {
+		zb0001Len--
+		zb0001Mask |= 0x10
+	}
+	if z.Maintenance == false {
+		zb0001Len--
+		zb0001Mask |= 0x20
+	}
+	// variable map header, size zb0001Len
+	o = append(o, 0x80|uint8(zb0001Len))
+
+	// skip if no fields are to be emitted
+	if zb0001Len != 0 {
+		if (zb0001Mask & 0x1) == 0 { // if not omitted
+			// string "1"
+			o = append(o, 0xa1, 0x31)
+			o = msgp.AppendString(o, z.Name)
+		}
+		if (zb0001Mask & 0x2) == 0 { // if not omitted
+			// string "2"
+			o = append(o, 0xa1, 0x32)
+			o = msgp.AppendInt64(o, int64(z.Start))
+		}
+		if (zb0001Mask & 0x4) == 0 { // if not omitted
+			// string "3"
+			o = append(o, 0xa1, 0x33)
+			o = msgp.AppendInt64(o, int64(z.End))
+		}
+		if (zb0001Mask & 0x8) == 0 { // if not omitted
+			// string "4"
+			o = append(o, 0xa1, 0x34)
+			o = msgp.AppendString(o, z.Nodes)
+		}
+		if (zb0001Mask & 0x10) == 0 { // if not omitted
+			// string "5"
+			o = append(o, 0xa1, 0x35)
+			o = msgp.AppendArrayHeader(o, uint32(len(z.Licenses)))
+			for za0001 := range z.Licenses {
+				// check for omitted fields
+				zb0002Len := uint32(2)
+				var zb0002Mask uint8 /* 2 bits */
+				_ = zb0002Mask
+				if z.Licenses[za0001].Name == "" {
+					zb0002Len--
+					zb0002Mask |= 0x1
+				}
+				if z.Licenses[za0001].Count == 0 {
+					zb0002Len--
+					zb0002Mask |= 0x2
+				}
+				// variable map header, size zb0002Len
+				o = append(o, 0x80|uint8(zb0002Len))
+
+				// skip if no fields are to be emitted
+				if zb0002Len != 0 {
+					if (zb0002Mask & 0x1) == 0 { // if not omitted
+						// string "1"
+						o = append(o, 0xa1, 0x31)
+						o = msgp.AppendString(o, z.Licenses[za0001].Name)
+					}
+					if (zb0002Mask & 0x2) == 0 { // if not omitted
+						// string "2"
+						o = append(o, 0xa1, 0x32)
+						o = msgp.AppendInt64(o, z.Licenses[za0001].Count)
+					}
+				}
+			}
+		}
+		if (zb0001Mask & 0x20) == 0 { // if not omitted
+			// string "6"
+			o = append(o, 0xa1, 0x36)
+			o = msgp.AppendBool(o, z.Maintenance)
+		}
+	}
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *Reservation) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var field []byte
+	_ = field
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	for zb0001 > 0 {
+		zb0001--
+		field, bts, err = msgp.ReadMapKeyZC(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		switch msgp.UnsafeString(field) {
+		case "1":
+			z.Name, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Name")
+				return
+			}
+		case "2":
+			{
+				var zb0002 int64
+				zb0002, bts, err = msgp.ReadInt64Bytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Start")
+					return
+				}
+				z.Start = Time(zb0002)
+			}
+		case "3":
+			{
+				var zb0003 int64
+				zb0003, bts, err = msgp.ReadInt64Bytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "End")
+					return
+				}
+				z.End = Time(zb0003)
+			}
+		case "4":
+			z.Nodes, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Nodes")
+				return
+			}
+		case "5":
+			var zb0004 uint32
+			zb0004, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Licenses")
+				return
+			}
+			if cap(z.Licenses) >= int(zb0004) {
+				z.Licenses = (z.Licenses)[:zb0004]
+			} else {
+				z.Licenses = make([]License, zb0004)
+			}
+			for za0001 := range z.Licenses {
+				var zb0005 uint32
+				zb0005, bts, err = msgp.ReadMapHeaderBytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Licenses", za0001)
+					return
+				}
+				for zb0005 > 0 {
+					zb0005--
+					field, bts, err = msgp.ReadMapKeyZC(bts)
+					if err != nil {
+						err = msgp.WrapError(err, "Licenses", za0001)
+						return
+					}
+					switch msgp.UnsafeString(field) {
+					case "1":
+						z.Licenses[za0001].Name, bts, err = msgp.ReadStringBytes(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "Licenses", za0001, "Name")
+							return
+						}
+					case "2":
+						z.Licenses[za0001].Count, bts, err = msgp.ReadInt64Bytes(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "Licenses", za0001, "Count")
+							return
+						}
+					default:
+						bts, err = msgp.Skip(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "Licenses", za0001)
+							return
+						}
+					}
+				}
+			}
+		case "6":
+			z.Maintenance, bts, err = msgp.ReadBoolBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Maintenance")
+				return
+			}
+		default:
+			bts, err = msgp.Skip(bts)
+			if err != nil {
+				err = msgp.WrapError(err)
+				return
+			}
+		}
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z *Reservation) Msgsize() (s int) {
+	s = 1 + 2 + msgp.StringPrefixSize + len(z.Name) + 2 + msgp.Int64Size + 2 + msgp.Int64Size + 2 + msgp.StringPrefixSize + len(z.Nodes) + 2 + msgp.ArrayHeaderSize
+	for za0001 := range z.Licenses {
+		s += 1 + 2 + msgp.StringPrefixSize + len(z.Licenses[za0001].Name) + 2 + msgp.Int64Size
+	}
+	s += 2 + msgp.BoolSize
 	return
 }
 
@@ -10285,8 +11246,8 @@ func (z Setting) Msgsize() (s int) {
 func (z *Settings) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(38)
-	var zb0001Mask uint64 /* 38 bits */
+	zb0001Len := uint32(43)
+	var zb0001Mask uint64 /* 43 bits */
 	_ = zb0001Mask
 	if z.ClusterName == "" {
 		zb0001Len--
@@ -10431,6 +11392,22 @@ func (z *Settings) MarshalMsg(b []byte) (o []byte, err error) {
 	if z.MailFrom == "" {
 		zb0001Len--
 		zb0001Mask |= 0x2000000000
+	}
+	if z.Backfill == false {
+		zb0001Len--
+		zb0001Mask |= 0x8000000000
+	}
+	if z.PreemptType == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x10000000000
+	}
+	if z.PreemptMode == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x20000000000
+	}
+	if z.PreemptExemptTime == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x40000000000
 	}
 	// variable map header, size zb0001Len
 	o = msgp.AppendMapHeader(o, zb0001Len)
@@ -10744,6 +11721,33 @@ func (z *Settings) MarshalMsg(b []byte) (o []byte, err error) {
 			// string "38"
 			o = append(o, 0xa2, 0x33, 0x38)
 			o = msgp.AppendString(o, z.MailFrom)
+		}
+		// string "39"
+		o = append(o, 0xa2, 0x33, 0x39)
+		o, err = z.Weights.MarshalMsg(o)
+		if err != nil {
+			err = msgp.WrapError(err, "Weights")
+			return
+		}
+		if (zb0001Mask & 0x8000000000) == 0 { // if not omitted
+			// string "40"
+			o = append(o, 0xa2, 0x34, 0x30)
+			o = msgp.AppendBool(o, z.Backfill)
+		}
+		if (zb0001Mask & 0x10000000000) == 0 { // if not omitted
+			// string "41"
+			o = append(o, 0xa2, 0x34, 0x31)
+			o = msgp.AppendUint8(o, uint8(z.PreemptType))
+		}
+		if (zb0001Mask & 0x20000000000) == 0 { // if not omitted
+			// string "42"
+			o = append(o, 0xa2, 0x34, 0x32)
+			o = msgp.AppendUint8(o, uint8(z.PreemptMode))
+		}
+		if (zb0001Mask & 0x40000000000) == 0 { // if not omitted
+			// string "43"
+			o = append(o, 0xa2, 0x34, 0x33)
+			o = msgp.AppendInt64(o, int64(z.PreemptExemptTime))
 		}
 	}
 	return
@@ -11195,6 +12199,48 @@ func (z *Settings) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				err = msgp.WrapError(err, "MailFrom")
 				return
 			}
+		case "39":
+			bts, err = z.Weights.UnmarshalMsg(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Weights")
+				return
+			}
+		case "40":
+			z.Backfill, bts, err = msgp.ReadBoolBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Backfill")
+				return
+			}
+		case "41":
+			{
+				var zb0019 uint8
+				zb0019, bts, err = msgp.ReadUint8Bytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "PreemptType")
+					return
+				}
+				z.PreemptType = PreemptType(zb0019)
+			}
+		case "42":
+			{
+				var zb0020 uint8
+				zb0020, bts, err = msgp.ReadUint8Bytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "PreemptMode")
+					return
+				}
+				z.PreemptMode = PreemptMode(zb0020)
+			}
+		case "43":
+			{
+				var zb0021 int64
+				zb0021, bts, err = msgp.ReadInt64Bytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "PreemptExemptTime")
+					return
+				}
+				z.PreemptExemptTime = Duration(zb0021)
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -11225,7 +12271,7 @@ func (z *Settings) Msgsize() (s int) {
 	for za0004 := range z.Licenses {
 		s += 1 + 2 + msgp.StringPrefixSize + len(z.Licenses[za0004].Name) + 2 + msgp.Int64Size
 	}
-	s += 3 + msgp.ArrayHeaderSize + (len(z.PropagateLimits) * (msgp.IntSize)) + 3 + msgp.BoolSize + 3 + msgp.StringPrefixSize + len(z.TmpFS) + 3 + msgp.StringPrefixSize + len(z.MailProg) + 3 + msgp.StringPrefixSize + len(z.MailDomain) + 3 + msgp.StringPrefixSize + len(z.MailServer) + 3 + msgp.StringPrefixSize + len(z.MailFrom)
+	s += 3 + msgp.ArrayHeaderSize + (len(z.PropagateLimits) * (msgp.IntSize)) + 3 + msgp.BoolSize + 3 + msgp.StringPrefixSize + len(z.TmpFS) + 3 + msgp.StringPrefixSize + len(z.MailProg) + 3 + msgp.StringPrefixSize + len(z.MailDomain) + 3 + msgp.StringPrefixSize + len(z.MailServer) + 3 + msgp.StringPrefixSize + len(z.MailFrom) + 3 + z.Weights.Msgsize() + 3 + msgp.BoolSize + 3 + msgp.Uint8Size + 3 + msgp.Uint8Size + 3 + msgp.Int64Size
 	return
 }
 
@@ -11529,6 +12575,103 @@ func (z *SignalScope) UnmarshalMsg(bts []byte) (o []byte, err error) {
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z SignalScope) Msgsize() (s int) {
 	s = msgp.Uint8Size
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
+func (z Standing) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// check for omitted fields
+	zb0001Len := uint32(3)
+	var zb0001Mask uint8 /* 3 bits */
+	_ = zb0001Mask
+	if z.FairShare == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x1
+	}
+	if z.Association == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x2
+	}
+	if z.QOS == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x4
+	}
+	// variable map header, size zb0001Len
+	o = append(o, 0x80|uint8(zb0001Len))
+
+	// skip if no fields are to be emitted
+	if zb0001Len != 0 {
+		if (zb0001Mask & 0x1) == 0 { // if not omitted
+			// string "1"
+			o = append(o, 0xa1, 0x31)
+			o = msgp.AppendFloat64(o, z.FairShare)
+		}
+		if (zb0001Mask & 0x2) == 0 { // if not omitted
+			// string "2"
+			o = append(o, 0xa1, 0x32)
+			o = msgp.AppendFloat64(o, z.Association)
+		}
+		if (zb0001Mask & 0x4) == 0 { // if not omitted
+			// string "3"
+			o = append(o, 0xa1, 0x33)
+			o = msgp.AppendFloat64(o, z.QOS)
+		}
+	}
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *Standing) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var field []byte
+	_ = field
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	for zb0001 > 0 {
+		zb0001--
+		field, bts, err = msgp.ReadMapKeyZC(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		switch msgp.UnsafeString(field) {
+		case "1":
+			z.FairShare, bts, err = msgp.ReadFloat64Bytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "FairShare")
+				return
+			}
+		case "2":
+			z.Association, bts, err = msgp.ReadFloat64Bytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Association")
+				return
+			}
+		case "3":
+			z.QOS, bts, err = msgp.ReadFloat64Bytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "QOS")
+				return
+			}
+		default:
+			bts, err = msgp.Skip(bts)
+			if err != nil {
+				err = msgp.WrapError(err)
+				return
+			}
+		}
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z Standing) Msgsize() (s int) {
+	s = 1 + 2 + msgp.Float64Size + 2 + msgp.Float64Size + 2 + msgp.Float64Size
 	return
 }
 
@@ -12845,6 +13988,88 @@ func (z *TRES) Msgsize() (s int) {
 	for za0002 := range z.Licenses {
 		s += 1 + 2 + msgp.StringPrefixSize + len(z.Licenses[za0002].Name) + 2 + msgp.Int64Size
 	}
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
+func (z TRESWeight) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// check for omitted fields
+	zb0001Len := uint32(2)
+	var zb0001Mask uint8 /* 2 bits */
+	_ = zb0001Mask
+	if z.Name == "" {
+		zb0001Len--
+		zb0001Mask |= 0x1
+	}
+	if z.Weight == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x2
+	}
+	// variable map header, size zb0001Len
+	o = append(o, 0x80|uint8(zb0001Len))
+
+	// skip if no fields are to be emitted
+	if zb0001Len != 0 {
+		if (zb0001Mask & 0x1) == 0 { // if not omitted
+			// string "1"
+			o = append(o, 0xa1, 0x31)
+			o = msgp.AppendString(o, z.Name)
+		}
+		if (zb0001Mask & 0x2) == 0 { // if not omitted
+			// string "2"
+			o = append(o, 0xa1, 0x32)
+			o = msgp.AppendUint32(o, z.Weight)
+		}
+	}
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *TRESWeight) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var field []byte
+	_ = field
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	for zb0001 > 0 {
+		zb0001--
+		field, bts, err = msgp.ReadMapKeyZC(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		switch msgp.UnsafeString(field) {
+		case "1":
+			z.Name, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Name")
+				return
+			}
+		case "2":
+			z.Weight, bts, err = msgp.ReadUint32Bytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Weight")
+				return
+			}
+		default:
+			bts, err = msgp.Skip(bts)
+			if err != nil {
+				err = msgp.WrapError(err)
+				return
+			}
+		}
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z TRESWeight) Msgsize() (s int) {
+	s = 1 + 2 + msgp.StringPrefixSize + len(z.Name) + 2 + msgp.Uint32Size
 	return
 }
 

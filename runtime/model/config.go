@@ -64,6 +64,11 @@ type Settings struct {
 	MailDomain        string            `msg:"36,omitempty"`
 	MailServer        string            `msg:"37,omitempty"` // HOST:PORT of an SMTP server, used instead of MailProg
 	MailFrom          string            `msg:"38,omitempty"`
+	Weights           PriorityWeights   `msg:"39"`
+	Backfill          bool              `msg:"40,omitempty"` // SchedulerType=sched/backfill
+	PreemptType       PreemptType       `msg:"41,omitempty"`
+	PreemptMode       PreemptMode       `msg:"42,omitempty"`
+	PreemptExemptTime Duration          `msg:"43,omitempty"`
 }
 
 // EnforcePartLimits tells when a job beyond its partitions' limits is refused, rather than left pending.
@@ -108,6 +113,7 @@ type Partition struct {
 	OverTimeLimit     *Duration      `msg:"28,omitempty"` // nil: the cluster's
 	GraceTime         Duration       `msg:"29,omitempty"`
 	Alternate         string         `msg:"30,omitempty"`
+	PreemptMode       PreemptMode    `msg:"31,omitempty"`
 }
 
 // PartitionState tells whether a partition takes jobs, and whether it starts them.

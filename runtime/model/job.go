@@ -32,23 +32,26 @@ type Job struct {
 	SuspendedAt Time     `msg:"24,omitempty"` // the last suspension or resumption
 	Suspended   Duration `msg:"25,omitempty"` // time spent suspended, up to SuspendedAt
 
-	NodeList     string     `msg:"26,omitempty"` // the nodes of Shares, as a host list
-	Shares       []Share    `msg:"27,omitempty"` // in node order; the first runs the script
-	NextStep     StepID     `msg:"28,omitempty"`
-	Exit         ExitStatus `msg:"29,omitempty"`
-	DerivedExit  ExitStatus `msg:"30,omitempty"` // the worst among its numbered steps
-	CancelledBy  *UID       `msg:"31,omitempty"`
-	FailedNode   string     `msg:"32,omitempty"`
-	AdminComment string     `msg:"33,omitempty"`
-	Script       Hash       `msg:"34,omitempty"`
-	Env          Hash       `msg:"35,omitempty"`
-	Serial       Serial     `msg:"36,omitempty"`
-	Revision     uint32     `msg:"37,omitempty"` // counts changes by users, so that a plan made before one is dropped
-	Mailed       MailType   `msg:"38,omitempty"` // the time limit warnings sent for this attempt
-	NextStepNode int        `msg:"39,omitempty"` // the position in Shares from which the next step looks for nodes
-	Closed       Time       `msg:"40,omitempty"` // when it left the queue, from which MinJobAge counts
-	Planned      string     `msg:"41,omitempty"` // while pending, the nodes that it is expected to get; filled in only in replies
-	LeastNodes   int        `msg:"42,omitempty"` // while pending, how many of its partitions' largest nodes would hold its tasks
+	NodeList     string      `msg:"26,omitempty"` // the nodes of Shares, as a host list
+	Shares       []Share     `msg:"27,omitempty"` // in node order; the first runs the script
+	NextStep     StepID      `msg:"28,omitempty"`
+	Exit         ExitStatus  `msg:"29,omitempty"`
+	DerivedExit  ExitStatus  `msg:"30,omitempty"` // the worst among its numbered steps
+	CancelledBy  *UID        `msg:"31,omitempty"`
+	FailedNode   string      `msg:"32,omitempty"`
+	AdminComment string      `msg:"33,omitempty"`
+	Script       Hash        `msg:"34,omitempty"`
+	Env          Hash        `msg:"35,omitempty"`
+	Serial       Serial      `msg:"36,omitempty"`
+	Revision     uint32      `msg:"37,omitempty"` // counts changes by users, so that a plan made before one is dropped
+	Mailed       MailType    `msg:"38,omitempty"` // the time limit warnings sent for this attempt
+	NextStepNode int         `msg:"39,omitempty"` // the position in Shares from which the next step looks for nodes
+	Closed       Time        `msg:"40,omitempty"` // when it left the queue, from which MinJobAge counts
+	Planned      string      `msg:"41,omitempty"` // while pending, the nodes that it is expected to get; filled in only in replies
+	LeastNodes   int         `msg:"42,omitempty"` // while pending, how many of its partitions' largest nodes would hold its tasks
+	Aged         bool        `msg:"43,omitempty"` // it has been eligible for PriorityMaxAge
+	Preemption   *Preemption `msg:"44,omitempty"` // under PreemptSuspend, its CPUs are lent to other jobs
+	Backfilled   bool        `msg:"45,omitempty"` // it started ahead of a job that waited
 }
 
 // Hash identifies a stored script or environment by its SHA-256, as raw bytes.

@@ -99,6 +99,8 @@ const (
 	ReasonOutOfMemory
 	ReasonDeadLine
 	ReasonJobLaunchFailure
+	ReasonReservation
+	ReasonReservationDeleted
 )
 
 func (r Reason) String() string {
@@ -107,7 +109,7 @@ func (r Reason) String() string {
 		"JobHeldAdmin", "BeginTime", "JobArrayTaskLimit", "Licenses", "ReqNodeNotAvail", "PartitionDown",
 		"PartitionInactive", "PartitionTimeLimit", "PartitionNodeLimit", "PartitionConfig", "BadConstraints",
 		"AccountNotAllowed", "QOSNotAllowed", "MaxMemPerLimit", "NonZeroExitCode", "RaisedSignal", "TimeLimit",
-		"NodeDown", "OutOfMemory", "DeadLine", "JobLaunchFailure",
+		"NodeDown", "OutOfMemory", "DeadLine", "JobLaunchFailure", "Reservation", "ReservationDeleted",
 	}
 	if int(r) >= len(names) {
 		return "?"
