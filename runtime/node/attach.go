@@ -128,9 +128,9 @@ func forward(to, from *wire.Stream) error {
 	}
 }
 
-// hasJob tells the gate whether a user has a job on both this node and host.
-func (n *node) hasJob(user model.UID, host string) bool {
-	return n.await(n.lifetime, func() bool {
+// hasJob tells the gate whether a user has a job on both this node and host. The job's Start may be on its way.
+func (n *node) hasJob(ctx context.Context, user model.UID, host string) bool {
+	return n.await(ctx, func() bool {
 		for _, a := range n.attempts {
 			if a.job != nil && a.job.Owner.UID == user && model.ShareOn(a.job.Shares, host) >= 0 {
 				return true

@@ -11,7 +11,6 @@ import (
 
 	"cluster/runtime/model"
 	"cluster/runtime/version"
-	"cluster/runtime/wire"
 )
 
 func bootID(options *Options) (string, error) {
@@ -26,7 +25,7 @@ func bootID(options *Options) (string, error) {
 }
 
 // facts describes the node. Neither uname nor sysinfo can fail with a valid address.
-func (n *node) facts(setup *wire.Setup) model.NodeFacts {
+func (n *node) facts() model.NodeFacts {
 	var kernel unix.Utsname
 	var system unix.Sysinfo_t
 	_, _ = unix.Uname(&kernel), unix.Sysinfo(&system)
@@ -42,8 +41,9 @@ func (n *node) facts(setup *wire.Setup) model.NodeFacts {
 		DaemonStarted: model.TimeOf(n.started),
 	}
 	if n.options.local() {
-		facts.CPUs, facts.Memory = setup.Node.CPUs, setup.Node.RealMemory
-	} else if setup.Settings.Confine {
+		config := &n.currentSetup().Node
+		facts.CPUs, facts.Memory = config.CPUs, config.RealMemory
+	} else if n.confines() {
 		facts.Unenforced = n.confiner().unenforced
 	}
 	return facts

@@ -89,7 +89,7 @@ func (o Options) Run(ctx context.Context, env *daemon.Env) error {
 	var session sync.WaitGroup
 	session.Go(func() { n.keepSession(ctx) })
 	env.Ready()
-	err = env.Serve(ctx, n.hasJob, n.handle)
+	err = env.Serve(ctx, func(user model.UID, host string) bool { return n.hasJob(ctx, user, host) }, n.handle)
 	stop()
 	session.Wait()
 	if o.local() {
@@ -146,6 +146,14 @@ func (n *node) configure(setup *wire.Setup) {
 		n.host.Socket = n.Root.Socket()
 	}
 }
+
+func (n *node) currentSetup() *wire.Setup {
+	n.mutex.Lock()
+	defer n.mutex.Unlock()
+	return n.setup
+}
+
+func (n *node) confines() bool { return !n.options.local() && n.currentSetup().Settings.Confine }
 
 // killAll ends every job as if the node had failed, and waits for its processes.
 func (n *node) killAll() {

@@ -165,6 +165,8 @@ func (n *node) settle(a *attempt) {
 
 // controlOf tells a step's shepherd how the step should be.
 func (n *node) controlOf(a *attempt, s *step) link.Control {
+	n.mutex.Lock()
+	defer n.mutex.Unlock()
 	return link.Control{
 		Deadline: a.control.Deadline, WarnAt: a.warnAt(), Suspended: a.control.Suspended && a.ending == model.Pending,
 		End: a.ending, Cancel: s.cancelled, Abandon: a.forgotten || n.stopping,

@@ -87,13 +87,10 @@ func (n *node) inquest(a *attempt, id model.StepID, pid int) model.StepResult {
 		return *entry.Result
 	}
 	n.Log.Error("lost the shepherd of a step", "job", a.id.Job, "step", id, "pid", pid)
-	n.mutex.Lock()
-	confined := n.setup.Settings.Confine && !n.options.local()
-	n.mutex.Unlock()
 	const mostRounds = 50
 	for round := range mostRounds {
 		left := orphans(pid)
-		if confined {
+		if n.confines() {
 			left = append(left, n.confiner().processes(a.id, id)...)
 		}
 		if len(left) == 0 {

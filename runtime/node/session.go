@@ -64,10 +64,7 @@ func (n *node) session(ctx context.Context) (registered bool, err error) {
 
 // registration tells the controller all that it has not told the node to forget.
 func (n *node) registration() *wire.NodeSession {
-	n.mutex.Lock()
-	setup := n.setup
-	n.mutex.Unlock()
-	request := &wire.NodeSession{Name: n.Host, Facts: n.facts(setup), Reports: wire.Reports{Load: sampleLoad()}}
+	request := &wire.NodeSession{Name: n.Host, Facts: n.facts(), Reports: wire.Reports{Load: sampleLoad()}}
 
 	n.mutex.Lock()
 	defer n.mutex.Unlock()

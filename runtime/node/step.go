@@ -10,8 +10,11 @@ import (
 	"cluster/runtime/model"
 	"cluster/runtime/shepherd/link"
 	"cluster/runtime/shepherd/spool"
-	"cluster/runtime/wire"
 )
+
+// shepherdPatience is how long a shepherd may take to end a step, after KillWait for the tasks and as much
+// again for srun. It can hang in the exec of a task.
+const shepherdPatience = time.Minute
 
 // step is a batch script, or a step's part on this node. The node's mutex guards cancelled and result.
 type step struct {
@@ -53,10 +56,10 @@ func (s *step) conclude(result *model.StepResult) {
 
 // launch starts a step of which assignment has the parts that are the step's own. The caller holds the mutex.
 func (n *node) launch(a *attempt, assignment *link.Assignment) *step {
-	s, setup := a.addStep(assignment.StepID(), assignment.Session), n.setup
+	s := a.addStep(assignment.StepID(), assignment.Session)
 	assignment.Job, assignment.Host = a.job, n.host
 	n.steps.Go(func() {
-		shepherd, err := n.assign(a, s, assignment, setup)
+		shepherd, err := n.assign(a, s, assignment)
 		if err == nil {
 			n.follow(a, s, shepherd, assignment.Control)
 		} else if n.lifetime.Err() == nil {
@@ -73,13 +76,13 @@ func (n *node) launch(a *attempt, assignment *link.Assignment) *step {
 }
 
 // assign completes the assignment, and queues it for a shepherd.
-func (n *node) assign(a *attempt, s *step, assignment *link.Assignment, setup *wire.Setup) (*shepherd, error) {
+func (n *node) assign(a *attempt, s *step, assignment *link.Assignment) (*shepherd, error) {
 	var err error
 	if assignment.User, err = n.userFor(&a.job.Owner); err != nil {
 		return nil, err
 	}
-	if setup.Settings.Confine && !n.options.local() {
-		if assignment.Confinement, err = n.confiner().confine(assignment, &setup.Node); err != nil {
+	if n.confines() {
+		if assignment.Confinement, err = n.confiner().confine(assignment, &n.currentSetup().Node); err != nil {
 			return nil, fmt.Errorf("confine the job: %w", err)
 		}
 	}
@@ -87,9 +90,7 @@ func (n *node) assign(a *attempt, s *step, assignment *link.Assignment, setup *w
 	if err != nil {
 		return nil, err
 	}
-	n.mutex.Lock()
 	assignment.Control = n.controlOf(a, s)
-	n.mutex.Unlock()
 	if err := shepherd.conn.Queue(&link.Order{Run: assignment}); err != nil {
 		shepherd.conn.Close()
 		return nil, err
@@ -120,7 +121,11 @@ func (n *node) userFor(owner *model.Owner) (*link.User, error) {
 // follow keeps a shepherd informed until its step is over or the daemon stops. told is what it knows. A
 // failed write needs no handling, since the shepherd's reports end as well.
 func (n *node) follow(a *attempt, s *step, shepherd *shepherd, told link.Control) {
+	var overdue <-chan time.Time
 	for {
+		if overdue == nil && (told.End != model.Pending || told.Cancel) {
+			overdue = time.After(2*n.currentSetup().Settings.KillWait.Std() + shepherdPatience)
+		}
 		if len(s.attaches) == 0 { // else the two go in one write
 			_ = shepherd.conn.Flush()
 		}
@@ -128,11 +133,11 @@ func (n *node) follow(a *attempt, s *step, shepherd *shepherd, told link.Control
 		case <-n.lifetime.Done():
 			shepherd.conn.Close()
 			return
+		case <-overdue:
+			n.Log.Error("killing a shepherd that does not end its step", "job", a.id.Job, "step", s.id, "pid", shepherd.pid)
+			_ = unix.Kill(shepherd.pid, unix.SIGKILL)
 		case <-s.changed:
-			n.mutex.Lock()
-			control := n.controlOf(a, s)
-			n.mutex.Unlock()
-			if control != told {
+			if control := n.controlOf(a, s); control != told {
 				told = control
 				_ = shepherd.conn.Queue(&link.Order{Control: &control})
 			}
@@ -157,9 +162,8 @@ func (n *node) follow(a *attempt, s *step, shepherd *shepherd, told link.Control
 func (n *node) conclude(a *attempt, s *step, result model.StepResult) {
 	n.mutex.Lock()
 	n.finish(a, s, result)
-	confined := n.setup.Settings.Confine
 	n.mutex.Unlock()
-	if confined && !n.options.local() {
+	if n.confines() {
 		n.confiner().release(a.id, s.id)
 	}
 }

@@ -24,7 +24,7 @@ const (
 
 // logIn sets the variables that the owner has after logging in. With a shell that runs no commands, such as
 // nologin, those are only the ones that come from the account.
-func (l *launch) logIn(a *link.Assignment, spawner *spawn.Spawner) error {
+func (l *launch) logIn(a *link.Assignment) error {
 	for _, variable := range [][2]string{
 		{"HOME", a.User.Home}, {"USER", a.User.Name}, {"LOGNAME", a.User.Name}, {"SHELL", a.User.Shell}, {"PATH", defaultPath},
 	} {
@@ -42,7 +42,7 @@ func (l *launch) logIn(a *link.Assignment, spawner *spawn.Spawner) error {
 	}
 	output := os.NewFile(uintptr(fd), "login environment")
 	defer output.Close()
-	if err := l.runLoginShell(a, spawner, [3]int{int(null.Fd()), fd, int(null.Fd())}); err != nil {
+	if err := l.runLoginShell(a, [3]int{int(null.Fd()), fd, int(null.Fd())}); err != nil {
 		return err
 	}
 	printed, err := io.ReadAll(io.NewSectionReader(output, 0, 2*model.MaxEnvBytes))
@@ -51,7 +51,7 @@ func (l *launch) logIn(a *link.Assignment, spawner *spawn.Spawner) error {
 	return err
 }
 
-func (l *launch) runLoginShell(a *link.Assignment, spawner *spawn.Spawner, files [3]int) error {
+func (l *launch) runLoginShell(a *link.Assignment, files [3]int) error {
 	command := &spawn.Command{
 		Path: a.User.Shell, Argv: []string{"-" + filepath.Base(a.User.Shell), "-c", "echo " + loginMark + "; exec /usr/bin/env -0"},
 		Env: l.env.List(), Dir: a.User.Home, Files: files, As: l.owner, Process: model.Process{Umask: l.process.Umask},
@@ -63,7 +63,7 @@ func (l *launch) runLoginShell(a *link.Assignment, spawner *spawn.Spawner, files
 		return err
 	}
 	defer command.Cgroup.Close()
-	pid, err := spawner.Start(command)
+	pid, _, err := spawn.Start(command)
 	if err != nil {
 		return err
 	}
@@ -71,7 +71,6 @@ func (l *launch) runLoginShell(a *link.Assignment, spawner *spawn.Spawner, files
 	for err = unix.EINTR; err == unix.EINTR; {
 		_, err = unix.Wait4(pid, nil, 0, nil)
 	}
-	spawner.Failure(pid)
 	if !timeout.Stop() {
 		return fmt.Errorf("%s did not finish in %v", a.User.Shell, loginTimeout)
 	}

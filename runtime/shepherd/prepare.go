@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 
 	"golang.org/x/sys/unix"
@@ -36,7 +37,7 @@ type launch struct {
 
 // prepare does everything that may have to wait for a user's files. It runs beside the shepherd's loop, so
 // that the step can be cancelled meanwhile.
-func prepare(a *link.Assignment, spawner *spawn.Spawner, script string) *launch {
+func prepare(a *link.Assignment, script string) *launch {
 	l := &launch{
 		env:  jobenv.New(),
 		host: &jobenv.Host{Cluster: a.Host.Cluster, Node: a.Host.Node, Gres: a.Host.Gres, Conf: a.Host.Conf, Socket: a.Host.Socket},
@@ -45,7 +46,7 @@ func prepare(a *link.Assignment, spawner *spawn.Spawner, script string) *launch 
 		return l
 	}
 	if a.Step == nil {
-		l.err = l.prepareBatch(a, spawner, script)
+		l.err = l.prepareBatch(a, script)
 	} else {
 		l.err = l.prepareStep(a)
 	}
@@ -64,14 +65,14 @@ func identityOf(user *link.User) (*spawn.Identity, error) {
 	}
 }
 
-func (l *launch) prepareBatch(a *link.Assignment, spawner *spawn.Spawner, script string) error {
+func (l *launch) prepareBatch(a *link.Assignment, script string) error {
 	spec := a.Job.Spec
 	l.argv, l.folder, l.process = append([]string{script}, spec.Args...), spec.WorkDir, spec.Process
 	if err := writeScript(script, a.Payload.Script, l.owner); err != nil {
 		return fmt.Errorf("store the script on %s: %w", a.Host.Node, err)
 	}
 	if spec.LoginEnv {
-		if err := l.logIn(a, spawner); err != nil {
+		if err := l.logIn(a); err != nil {
 			return fmt.Errorf("get the login environment of %s: %w", a.User.Name, err)
 		}
 	}
@@ -99,11 +100,16 @@ func (l *launch) prepareStep(a *link.Assignment) error {
 	}
 	l.env.Merge(asked.Env)
 	l.env.SetStep(l.host, l.step)
+	labelWidth := 0
+	if asked.Label {
+		labelWidth = len(strconv.Itoa(a.Step.Tasks - 1))
+	}
 	return l.asOwner(func() error {
 		l.argv[0] = l.findProgram(l.argv[0])
 		return l.open(&streamSpec{
 			files: asked.IO, folder: l.folder, appends: asked.IO.Append.Or(a.Host.JobFileAppend), inputRank: asked.InputRank,
-			values: filepattern.Values{Job: a.Job, Step: a.Step.ID, Node: a.Host.Node, NodeIndex: index},
+			labelWidth: labelWidth,
+			values:     filepattern.Values{Job: a.Job, Step: a.Step.ID, Node: a.Host.Node, NodeIndex: index},
 		}, a.Step.Shares[index].Ranks)
 	})
 }

@@ -14,9 +14,6 @@ import (
 	"cluster/runtime/wire"
 )
 
-// settleTime is how long a step runs before the shepherd gives back the memory that launching it took.
-const settleTime = 2 * time.Second
-
 // run is a step being tended. It is prepared, then its processes run, and then it waits for srun to take the
 // last output. Only the goroutine in supervise touches it.
 type run struct {
@@ -67,8 +64,7 @@ func (r *run) supervise() {
 	}
 	prepared := make(chan *launch, 1)
 	r.prepared = prepared
-	go func() { prepared <- prepare(r.Assignment, r.spawner, r.spool.Script(r.pid)) }()
-	settled := time.After(settleTime)
+	go func() { prepared <- prepare(r.Assignment, r.spool.Script(r.pid)) }()
 	r.obey(r.Assignment.Control)
 	for !r.over {
 		select {
@@ -96,7 +92,7 @@ func (r *run) supervise() {
 			r.checkMemory()
 		case <-r.patience:
 			r.over = true
-		case <-settled:
+		case <-r.settled.C:
 			debug.FreeOSMemory()
 		}
 		r.over = r.over || r.empty && (srunGone == nil || r.control.Abandon)
@@ -174,6 +170,9 @@ func (r *run) conclude() {
 	r.result.Usage.MaxRSSNode = r.Host.Node
 	if r.launch != nil {
 		r.launch.drain()
+		if len(r.launch.labellers) > 0 && !r.patiently(outputPatience, r.launch.labelling.Wait) {
+			r.launch.outputs = nil // their numbers must stay taken while a write may follow
+		}
 		r.reportOutOfMemory()
 		r.launch.close()
 	}

@@ -9,17 +9,21 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"strconv"
+	"time"
 
 	"golang.org/x/sys/unix"
 
 	"cluster/runtime/shepherd/link"
-	"cluster/runtime/shepherd/spawn"
 	"cluster/runtime/shepherd/spool"
 )
 
 // privateUmask keeps the shepherd's own files and socket from other users.
 const privateUmask = 0o077
+
+// settleTime is how long after a step's start or end the shepherd gives back the memory that it no longer needs.
+const settleTime = 2 * time.Second
 
 // message is news of the daemon: an order, a new connection or, with neither, the loss of the old one.
 type message struct {
@@ -31,12 +35,12 @@ type message struct {
 type shepherd struct {
 	pid      int
 	spool    spool.Folder
-	spawner  *spawn.Spawner
 	daemon   *link.Conn // nil while it is away
 	retiring bool       // take no further step
 	messages chan message
 	children chan os.Signal
 	stop     chan os.Signal
+	settled  *time.Timer
 }
 
 // Tend runs the steps that arrive on link.InheritedFD. It returns when it has neither a step nor a daemon,
@@ -45,6 +49,7 @@ func Tend(folder spool.Folder) error {
 	s := &shepherd{
 		pid: os.Getpid(), spool: folder, daemon: link.Adopt(link.InheritedFD),
 		messages: make(chan message), children: make(chan os.Signal, 1), stop: make(chan os.Signal, 1),
+		settled: time.NewTimer(settleTime),
 	}
 	signal.Notify(s.children, unix.SIGCHLD)
 	signal.Notify(s.stop, unix.SIGTERM)
@@ -59,6 +64,8 @@ func Tend(folder spool.Folder) error {
 		select {
 		case <-s.stop:
 			s.retiring = true
+		case <-s.settled.C:
+			debug.FreeOSMemory()
 		case next := <-s.messages:
 			s.whileIdle(next)
 		}
@@ -67,15 +74,12 @@ func Tend(folder spool.Folder) error {
 }
 
 // settle prepares the process, and makes its folder and socket.
-func (s *shepherd) settle() (listener *link.Listener, err error) {
+func (s *shepherd) settle() (*link.Listener, error) {
 	unix.Umask(privateUmask)
 	if err := unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0); err != nil {
 		return nil, fmt.Errorf("become a subreaper: %w", err)
 	}
 	if err := keepFilesFromTasks(); err != nil {
-		return nil, err
-	}
-	if s.spawner, err = spawn.New(); err != nil {
 		return nil, err
 	}
 	home := s.spool.Home(s.pid)
@@ -141,7 +145,9 @@ func (s *shepherd) whileIdle(next message) {
 	case next.attached != nil:
 		next.attached.Close()
 	case next.order.Run != nil:
+		s.settled.Reset(settleTime)
 		result := s.tend(next.order.Run)
+		s.settled.Reset(settleTime)
 		if s.daemon != nil {
 			_ = s.daemon.Send(&link.Report{Result: result, Retiring: s.retiring})
 		}

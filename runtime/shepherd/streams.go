@@ -6,20 +6,23 @@ import (
 	"io/fs"
 	"os"
 	"strings"
+	"sync"
 
 	"golang.org/x/sys/unix"
 
 	"cluster/runtime/filepattern"
 	"cluster/runtime/model"
+	"cluster/runtime/shepherd/spawn"
 )
 
 // streamSpec tells where the tasks' standard streams lead.
 type streamSpec struct {
-	files     model.IO // a stream without a name leads to srun
-	folder    string
-	appends   bool
-	inputRank *int
-	values    filepattern.Values
+	files      model.IO // a stream without a name leads to srun
+	folder     string
+	appends    bool
+	inputRank  *int
+	labelWidth int // of the rank before each line in a file; zero for no label
+	values     filepattern.Values
 }
 
 // task is a process that the shepherd starts.
@@ -33,9 +36,11 @@ type task struct {
 
 // streams are the open files of a step's tasks.
 type streams struct {
-	tasks   []*task
-	outputs map[string]int // by path: tasks that share a file share its descriptor
-	theirs  []int          // descriptors that only the tasks need
+	tasks     []*task
+	outputs   map[string]int // by path: tasks that share a file share its descriptor
+	labellers []*labeller
+	labelling sync.WaitGroup
+	theirs    []int // descriptors that only the tasks need
 }
 
 // open makes a task for each rank. It runs as the owner, who must own the pipes too in order to open
@@ -54,9 +59,6 @@ func (s *streams) open(spec *streamSpec, ranks []int) (err error) {
 		}
 		if t.files[unix.Stderr], err = s.openOutput(spec, t, spec.files.Stderr, true); err != nil {
 			return err
-		}
-		if spec.files.Stderr != "" {
-			t.stderr = t.files[unix.Stderr]
 		}
 	}
 	return nil
@@ -86,15 +88,25 @@ func (s *streams) openOutput(spec *streamSpec, t *task, pattern string, stderr b
 		return fd, err
 	}
 	path := filepattern.Path(pattern, spec.folder, spec.values)
-	if fd, open := s.outputs[path]; open {
-		return fd, nil
+	file, open := s.outputs[path]
+	if !open {
+		var err error
+		if file, err = createFile(path, spec.appends); err != nil {
+			return 0, fmt.Errorf("cannot open the output file %s: %s", path, describe(err))
+		}
+		s.outputs[path] = file
 	}
-	fd, err := createFile(path, spec.appends)
-	if err != nil {
-		return 0, fmt.Errorf("cannot open the output file %s: %s", path, describe(err))
+	if stderr {
+		t.stderr = file
 	}
-	s.outputs[path] = fd
-	return fd, nil
+	if spec.labelWidth == 0 {
+		return file, nil
+	}
+	fd, ours, err := s.pipe(1)
+	if err == nil {
+		s.labellers = append(s.labellers, &labeller{pipe: ours, file: file, label: fmt.Sprintf("%*d: ", spec.labelWidth, t.rank)})
+	}
+	return fd, err
 }
 
 // createFile opens an output file, making its folders if need be. Writes always go to its end, since other
@@ -134,9 +146,12 @@ func (s *streams) pipe(end int) (theirs int, ours *os.File, err error) {
 	return ends[end], os.NewFile(uintptr(ends[1-end]), "pipe"), nil
 }
 
-// connect starts to carry data between the tasks, which have started, and srun.
-func (s *streams) connect(f *feed) {
+// connect starts to carry data between the tasks, which have started, and srun or their labelled files.
+func (s *streams) connect(f *feed, owner *spawn.Identity) {
 	s.closeTheirs()
+	for _, l := range s.labellers {
+		s.labelling.Go(func() { l.copy(owner) })
+	}
 	var inputs []*os.File
 	for _, t := range s.tasks {
 		for _, o := range t.outlets {
@@ -167,6 +182,9 @@ func (s *streams) drain() {
 
 func (s *streams) close() {
 	s.closeTheirs()
+	for _, l := range s.labellers {
+		_ = l.pipe.Close()
+	}
 	for _, fd := range s.outputs {
 		_ = unix.Close(fd)
 	}

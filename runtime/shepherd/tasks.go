@@ -1,12 +1,8 @@
 package shepherd
 
 import (
-	"bytes"
 	"fmt"
-	"io"
-	"os"
 	"slices"
-	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -40,7 +36,7 @@ func (r *run) start(l *launch) {
 		r.fail(err)
 		r.killAll()
 	}
-	l.connect(r.feed)
+	l.connect(r.feed, l.owner)
 	r.watchMemory()
 	if r.control.Suspended {
 		r.stopAll()
@@ -68,11 +64,14 @@ func (r *run) fork() error {
 			l.env.SetTask(l.host, l.step, position)
 		}
 		command.Env, command.Files = l.env.List(), t.files
-		pid, err := r.spawner.Start(&command)
+		pid, failure, err := spawn.Start(&command)
 		if err != nil {
 			return fmt.Errorf("start task %d: %w", t.rank, err)
 		}
 		r.running[pid] = t
+		if failure != nil {
+			r.explain(t, failure)
+		}
 	}
 	return nil
 }
@@ -108,7 +107,7 @@ func (r *run) reap() {
 		r.result.Usage.Add(model.Usage{UserMicros: usage.Utime.Nano() / 1000, SystemMicros: usage.Stime.Nano() / 1000, MaxRSSBytes: usage.Maxrss << 10})
 		if t := r.running[pid]; t != nil {
 			delete(r.running, pid)
-			r.taskEnded(t, pid, status)
+			r.taskEnded(t, status)
 		}
 	}
 	switch {
@@ -120,7 +119,7 @@ func (r *run) reap() {
 	}
 }
 
-func (r *run) taskEnded(t *task, pid int, status unix.WaitStatus) {
+func (r *run) taskEnded(t *task, status unix.WaitStatus) {
 	r.checkTime() // a script must not pass for complete because its step was quicker to time out
 	exit := model.ExitStatus{Code: uint8(status.ExitStatus())}
 	if status.Signaled() {
@@ -128,11 +127,6 @@ func (r *run) taskEnded(t *task, pid int, status unix.WaitStatus) {
 	}
 	t.drain()
 	t.closeInput()
-	if exit.Code != 0 {
-		if failure, failed := r.spawner.Failure(pid); failed {
-			r.explain(t, failure)
-		}
-	}
 	if r.result.State != model.Failed {
 		r.result.Exit = r.result.Exit.Worse(exit)
 	}
@@ -140,76 +134,5 @@ func (r *run) taskEnded(t *task, pid int, status unix.WaitStatus) {
 		// A shell reports a child that was killed by its exit code.
 		killed := exit.Shell() == model.ExitStatus{Signal: model.SigKill}.Shell()
 		r.feed.add(wire.TaskEvent{Rank: t.rank, Exit: &exit, OutOfMemory: killed && r.oomKills() > 0})
-	}
-}
-
-// explain tells the user why a task never ran its program.
-func (r *run) explain(t *task, failure spawn.Failure) {
-	program := r.launch.argv[0]
-	text := failure.Call + ": " + describe(failure.Errno)
-	if failure.Call == spawn.Exec {
-		found := make(chan string, 1)
-		if failure.Errno == unix.ENOENT && r.patiently(func() { found <- interpreterOf(r.launch.resolve(program)) }) {
-			if interpreter := <-found; interpreter != "" {
-				program = "bad interpreter(" + interpreter + ")"
-			}
-		}
-		text = "execve(): " + program + ": " + describe(failure.Errno)
-	}
-	r.say(t, text)
-	if r.Step == nil {
-		r.result.Failure = text
-	}
-}
-
-// interpreterOf returns the program on a script's #! line, if it has one.
-func interpreterOf(path string) string {
-	file, err := os.Open(path)
-	if err != nil {
-		return ""
-	}
-	defer file.Close()
-	start, _ := io.ReadAll(io.LimitReader(file, 256))
-	line, _, _ := bytes.Cut(start, []byte("\n"))
-	if command, found := strings.CutPrefix(string(line), "#!"); found {
-		program, _, _ := strings.Cut(strings.TrimLeft(command, " \t"), " ")
-		return program
-	}
-	return ""
-}
-
-// describe gives an error as the C library words it.
-func describe(err error) string {
-	text := err.Error()
-	return strings.ToUpper(text[:1]) + text[1:]
-}
-
-// say writes a line to a task's standard error, as Slurm's step daemon does.
-func (r *run) say(t *task, text string) {
-	line := []byte("slurmstepd: error: " + text + "\n")
-	if t.stderr < 0 {
-		r.feed.add(wire.TaskEvent{Rank: t.rank, Stderr: true, Data: line})
-		return
-	}
-	if fd, err := unix.FcntlInt(uintptr(t.stderr), unix.F_DUPFD_CLOEXEC, 0); err == nil { // the write may outlast the step
-		r.patiently(func() {
-			_, _ = unix.Write(fd, line)
-			_ = unix.Close(fd)
-		})
-	}
-}
-
-// patiently touches the user's files as the user, and reports whether that was done in time. If it hangs,
-// the shepherd goes on without it and retires after this step.
-func (r *run) patiently(act func()) bool {
-	const patience = 2 * time.Second
-	done, owner := make(chan error, 1), r.launch.owner
-	go func() { done <- owner.Do(func() error { act(); return nil }) }()
-	select {
-	case err := <-done:
-		return err == nil
-	case <-time.After(patience):
-		r.retiring = true
-		return false
 	}
 }

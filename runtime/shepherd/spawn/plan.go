@@ -17,12 +17,12 @@ const (
 	pidBytes       = 11 // ten digits and a NUL
 )
 
-func planChild(command *Command, reportFD int) (*child, error) {
+func planChild(command *Command) (*child, error) {
 	hasNUL := func(text string) bool { return strings.ContainsRune(text, 0) }
 	if hasNUL(command.Path) || hasNUL(command.Dir) || slices.ContainsFunc(command.Argv, hasNUL) || slices.ContainsFunc(command.Env, hasNUL) {
 		return nil, errors.New("an argument, variable or path holds a NUL byte")
 	}
-	c := &child{reportFD: uintptr(reportFD), calls: make([]call, 0, signalCount+32)}
+	c := &child{calls: make([]call, 0, signalCount+32)}
 	c.joinCgroup(command.Cgroup)
 	c.bind(command.CPUs)
 	c.must(unix.SYS_SETPGID, 0, 0)
@@ -80,7 +80,7 @@ func (c *child) joinCgroup(group *Cgroup) {
 		return
 	}
 	if group.unified != nil {
-		c.clone = &cloneArgs{flags: unix.CLONE_INTO_CGROUP, exitSignal: uint64(unix.SIGCHLD), cgroup: uint64(group.unified.Fd())}
+		c.clone = &cloneArgs{flags: vforkFlags | unix.CLONE_INTO_CGROUP, exitSignal: uint64(unix.SIGCHLD), cgroup: uint64(group.unified.Fd())}
 	}
 	for _, file := range group.members {
 		c.must(unix.SYS_WRITE, file.Fd(), c.text("0"), 1)

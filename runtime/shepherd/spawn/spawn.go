@@ -1,12 +1,11 @@
 // Package spawn starts a job's processes, and lets the shepherd act as their owner.
 //
 // It forks by itself, because syscall.ForkExec cannot give a child its own resource limits, CPU affinity,
-// version 1 cgroups or its process ID in its environment, and stalls the program while a hung file server
-// holds up the exec. A second program that did these things would cost each task more than all the rest.
+// version 1 cgroups or its process ID in its environment. A second program that did these things would cost
+// each task more than all the rest.
 package spawn
 
 import (
-	"encoding/binary"
 	"fmt"
 	"runtime"
 	"syscall"
@@ -41,60 +40,32 @@ type Failure struct {
 // Exec is the Call of a Failure to run the program itself.
 const Exec = "execve"
 
-// Spawner starts processes. Only one goroutine at a time may use it.
-type Spawner struct {
-	reports  [2]int // a pipe, on which a child that fails writes a report
-	failures map[int]Failure
-}
-
-// New returns a Spawner that lasts as long as the program.
-func New() (*Spawner, error) {
-	s := &Spawner{failures: map[int]Failure{}}
-	if err := unix.Pipe2(s.reports[:], unix.O_CLOEXEC|unix.O_NONBLOCK); err != nil {
-		return nil, fmt.Errorf("make a pipe: %w", err)
-	}
-	return s, nil
-}
-
-// Start forks, and does not wait for the exec. The caller reaps the process, and then asks for its Failure.
-func (s *Spawner) Start(command *Command) (pid int, err error) {
-	child, err := planChild(command, s.reports[1])
+// Start returns once the process runs its program, or has failed to. In both cases the caller reaps it.
+func Start(command *Command) (pid int, failure *Failure, err error) {
+	child, err := planChild(command)
 	if err != nil {
-		return 0, err
+		return 0, nil, err
 	}
 	runtime.LockOSThread()
-	defer runtime.UnlockOSThread()
 	everything, before := ^uint64(0), uint64(0)
 	setSignalMask(&everything, &before) // the child must never enter the runtime's handlers
-	defer setSignalMask(&before, nil)
+	pid = child.fork()
+	setSignalMask(&before, nil)
+	runtime.UnlockOSThread()
 
-	pid, errno := child.fork()
-	if child.clone != nil && errno != 0 && errno != unix.EAGAIN && errno != unix.ENOMEM {
-		// Before Linux 5.7, and under some seccomp filters, a child has to move itself.
-		if err := command.Cgroup.joinLate(); err != nil {
-			return 0, err
-		}
-		return s.Start(command)
+	switch errno := syscall.Errno(-pid); {
+	case pid > 0 && child.errno != 0:
+		return pid, &Failure{Call: callName(child.failed), Errno: child.errno}, nil
+	case pid > 0:
+		return pid, nil, nil
+	case child.clone == nil || errno == unix.EAGAIN || errno == unix.ENOMEM:
+		return 0, nil, fmt.Errorf("fork: %w", errno)
 	}
-	if errno != 0 {
-		return 0, fmt.Errorf("fork: %w", errno)
+	// Before Linux 5.7, and under some seccomp filters, a child has to move itself.
+	if err := command.Cgroup.joinLate(); err != nil {
+		return 0, nil, err
 	}
-	return pid, nil
-}
-
-// Failure tells whether a process that has ended never ran its program. It answers once for each.
-func (s *Spawner) Failure(pid int) (Failure, bool) {
-	var buffer [unsafe.Sizeof(report{})]byte
-	for {
-		if n, _ := unix.Read(s.reports[0], buffer[:]); n != len(buffer) {
-			break
-		}
-		word := func(i int) uint32 { return binary.NativeEndian.Uint32(buffer[4*i:]) }
-		s.failures[int(word(0))] = Failure{Call: callName(uintptr(word(1))), Errno: syscall.Errno(word(2))}
-	}
-	failure, failed := s.failures[pid]
-	delete(s.failures, pid)
-	return failure, failed
+	return Start(command)
 }
 
 func callName(trap uintptr) string {
