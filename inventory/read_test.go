@@ -328,3 +328,20 @@ func BenchmarkParse(b *testing.B) {
 		})
 	}
 }
+
+// TestExamplesInTheManual lays each example of docs/inventory.md over the first.
+func TestExamplesInTheManual(t *testing.T) {
+	manual, err := os.ReadFile("../docs/inventory.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	blocks := strings.Split(string(manual), "```yaml\n")[1:]
+	if len(blocks) < 2 {
+		t.Fatal("the manual has no examples")
+	}
+	first, _, _ := strings.Cut(blocks[0], "```")
+	for _, block := range blocks[1:] {
+		example, _, _ := strings.Cut(block, "```")
+		mustParse(t, first+strings.TrimPrefix(example, "hosts:\n"))
+	}
+}
