@@ -90,7 +90,8 @@ func offeredMemory(found model.MiB) model.MiB {
 	return memory / step * step
 }
 
-// reserve returns the memory kept back for the system: 5%, up to 4 GiB. Memory that the inventory gives is all for jobs.
+// reserve returns the memory kept back for the system: 5%, from 256 MiB to 4 GiB, and a quarter at most.
+// Memory that the inventory gives is all for jobs.
 func reserve(h inventory.Host, memory model.MiB) model.MiB {
 	if size, ok := lookupSize(h.Settings, "MemSpecLimit"); ok {
 		return size
@@ -98,7 +99,7 @@ func reserve(h inventory.Host, memory model.MiB) model.MiB {
 	if h.Memory != 0 {
 		return 0
 	}
-	return min(memory/20, 4<<10)
+	return min(max(memory/20, 256), memory/4, 4<<10)
 }
 
 // defaultMemory returns the most that each CPU can be given on every one of the nodes, or zero if that is unknown

@@ -121,8 +121,10 @@ func (r *reader) findHost(name string) (Host, error) {
 	if r.vague {
 		return Host{}, nil
 	}
-	if best := spelling.Closest(name, Names(r.inv.Hosts)); best != "" {
-		return Host{}, fmt.Errorf("%.80s is not under \"hosts\"; did you mean %q?", name, best)
+	if r.guesses += len(r.inv.Hosts); r.guesses <= maxNames {
+		if best := spelling.Closest(name, Names(r.inv.Hosts)); best != "" {
+			return Host{}, fmt.Errorf("%.80s is not under \"hosts\"; did you mean %q?", name, best)
+		}
 	}
 	return Host{}, fmt.Errorf("%.80s is not under \"hosts\"", name)
 }

@@ -71,8 +71,8 @@ type reader struct {
 	// them would report it again in other words.
 	vague bool
 
-	names, spent, merged int // the work done so far, against the limits
-	overrun              bool
+	names, spent, merged, guesses int // the work done so far, against the limits
+	overrun                       bool
 }
 
 func parse(path string, text []byte) (file, error) {

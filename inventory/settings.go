@@ -3,6 +3,7 @@ package inventory
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -51,10 +52,8 @@ func Rival(key string) string {
 		{"DefMemPerCPU", "DefMemPerNode"}, {"MaxMemPerCPU", "MaxMemPerNode"}, {"AllowAccounts", "DenyAccounts"},
 		{"AllowQos", "DenyQos"}, {"PropagateResourceLimits", "PropagateResourceLimitsExcept"},
 	} {
-		if key == pair[0] {
-			return pair[1]
-		} else if key == pair[1] {
-			return pair[0]
+		if i := slices.Index(pair[:], key); i >= 0 {
+			return pair[1-i]
 		}
 	}
 	return ""

@@ -103,7 +103,7 @@ func (r *reader) ranges(key string, into *[]string, parse func(string) (string, 
 	return field{key, func(n *node) {
 		*into = []string{}
 		for _, item := range n.elements() {
-			if r.names > maxNames {
+			if r.names > maxNames || r.full() {
 				return
 			}
 			names, _ := read(r, key, item, func(text string) ([]string, error) { return r.expand(text, parse) })
@@ -168,7 +168,7 @@ func parseTimeLimit(text string) (model.Duration, error) {
 }
 
 // smallestBareMemory is the least memory that may be written without a unit. Who writes 64 does not mean 64 MiB.
-const smallestBareMemory = 2049
+const smallestBareMemory = 1000
 
 // parseMemory reads a size as Slurm does, but allows a space before the unit and a fraction.
 func parseMemory(text string) (model.MiB, error) {
