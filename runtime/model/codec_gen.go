@@ -10636,8 +10636,8 @@ func (z ResourceLimit) Msgsize() (s int) {
 func (z *Resources) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(28)
-	var zb0001Mask uint32 /* 28 bits */
+	zb0001Len := uint32(29)
+	var zb0001Mask uint32 /* 29 bits */
 	_ = zb0001Mask
 	if z.MinNodes == 0 {
 		zb0001Len--
@@ -10742,6 +10742,10 @@ func (z *Resources) MarshalMsg(b []byte) (o []byte, err error) {
 	if z.GresBind == "" {
 		zb0001Len--
 		zb0001Mask |= 0x8000000
+	}
+	if z.NodeCounts == nil {
+		zb0001Len--
+		zb0001Mask |= 0x10000000
 	}
 	// variable map header, size zb0001Len
 	o = msgp.AppendMapHeader(o, zb0001Len)
@@ -10898,6 +10902,14 @@ func (z *Resources) MarshalMsg(b []byte) (o []byte, err error) {
 			// string "28"
 			o = append(o, 0xa2, 0x32, 0x38)
 			o = msgp.AppendString(o, z.GresBind)
+		}
+		if (zb0001Mask & 0x10000000) == 0 { // if not omitted
+			// string "29"
+			o = append(o, 0xa2, 0x32, 0x39)
+			o = msgp.AppendArrayHeader(o, uint32(len(z.NodeCounts)))
+			for za0002 := range z.NodeCounts {
+				o = msgp.AppendInt(o, z.NodeCounts[za0002])
+			}
 		}
 	}
 	return
@@ -11110,6 +11122,25 @@ func (z *Resources) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				err = msgp.WrapError(err, "GresBind")
 				return
 			}
+		case "29":
+			var zb0005 uint32
+			zb0005, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "NodeCounts")
+				return
+			}
+			if cap(z.NodeCounts) >= int(zb0005) {
+				z.NodeCounts = (z.NodeCounts)[:zb0005]
+			} else {
+				z.NodeCounts = make([]int, zb0005)
+			}
+			for za0002 := range z.NodeCounts {
+				z.NodeCounts[za0002], bts, err = msgp.ReadIntBytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "NodeCounts", za0002)
+					return
+				}
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -11128,7 +11159,7 @@ func (z *Resources) Msgsize() (s int) {
 	for za0001 := range z.Gres {
 		s += z.Gres[za0001].Msgsize()
 	}
-	s += 3 + msgp.StringPrefixSize + len(z.NodeList) + 3 + msgp.StringPrefixSize + len(z.Exclude) + 3 + msgp.StringPrefixSize + len(z.Constraint) + 3 + msgp.StringPrefixSize + len(z.Prefer) + 3 + msgp.Uint8Size + 3 + msgp.BoolSize + 3 + msgp.BoolSize + 3 + msgp.BoolSize + 3 + msgp.BoolSize + 3 + msgp.BoolSize + 3 + z.Distribution.Msgsize() + 3 + msgp.StringPrefixSize + len(z.GresBind)
+	s += 3 + msgp.StringPrefixSize + len(z.NodeList) + 3 + msgp.StringPrefixSize + len(z.Exclude) + 3 + msgp.StringPrefixSize + len(z.Constraint) + 3 + msgp.StringPrefixSize + len(z.Prefer) + 3 + msgp.Uint8Size + 3 + msgp.BoolSize + 3 + msgp.BoolSize + 3 + msgp.BoolSize + 3 + msgp.BoolSize + 3 + msgp.BoolSize + 3 + z.Distribution.Msgsize() + 3 + msgp.StringPrefixSize + len(z.GresBind) + 3 + msgp.ArrayHeaderSize + (len(z.NodeCounts) * (msgp.IntSize))
 	return
 }
 

@@ -1,5 +1,7 @@
 package model
 
+import "math"
+
 // Resources is what a job or step asks for. A zero field was not asked for.
 type Resources struct {
 	MinNodes       int           `msg:"1,omitempty"`
@@ -30,6 +32,21 @@ type Resources struct {
 	UseMinNodes    bool          `msg:"26,omitempty"`
 	Distribution   Distribution  `msg:"27,omitempty"`
 	GresBind       string        `msg:"28,omitempty"` // as --tres-bind: gres/gpu:none. The GRES that it names are not divided among tasks
+	NodeCounts     []int         `msg:"29,omitempty"` // rising; if set, the only counts from MinNodes to MaxNodes that will do
+}
+
+// MaxNodeCounts bounds Resources.NodeCounts, since the scheduler tries each.
+const MaxNodeCounts = 256
+
+// GPUs adds up the GPUs that are asked for on one basis, as far as a count can go.
+func (r *Resources) GPUs(per Per) int {
+	var count int64
+	for _, gres := range r.Gres {
+		if gres.Name == GPU && gres.Per == per {
+			count = min(count+min(gres.Count, math.MaxInt32), math.MaxInt32)
+		}
+	}
+	return int(count)
 }
 
 // Memory is a request for memory. Size zero per node means all of the node's.

@@ -10,22 +10,16 @@ import (
 // maxCount caps counts before they are multiplied.
 const maxCount = math.MaxInt32
 
-// inheritsGres reports whether the step gets all of the job's generic resources on its nodes.
-func (r *request) inheritsGres() bool { return len(r.Gres) == 0 && !r.spec.NoGres }
-
-// gpusPer adds up the GPUs that the step asks for on one basis.
-func (r *request) gpusPer(per model.Per) (count int64) {
-	for _, g := range r.Gres {
-		if g.Name == model.GPU && g.Per == per {
-			count += min(g.Count, maxCount)
-		}
-	}
-	return count
+// inheritsGres reports whether the step gets all of the job's generic resources on its nodes. Those that a
+// job has only because it is exclusive go to the steps that ask for them.
+func (r *request) inheritsGres() bool {
+	asked := &r.job.Spec.Resources
+	return len(r.Gres) == 0 && !r.spec.NoGres && (len(asked.Gres) > 0 || asked.TasksPerGPU > 0 || r.spec.ExternalLauncher)
 }
 
 // gpuCount tells how many GPUs the step gets on these nodes, other than by the task.
 func (r *request) gpuCount(chosen []*node) int64 {
-	count := max(r.gpusPer(model.PerJob), r.gpusPer(model.PerNode)*int64(len(chosen)))
+	count := int64(max(r.GPUs(model.PerJob), r.GPUs(model.PerNode)*len(chosen)))
 	for _, n := range chosen {
 		if r.inheritsGres() {
 			count += model.CountGres(n.gres, model.GPU, "")

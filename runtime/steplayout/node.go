@@ -77,7 +77,7 @@ func (n *node) subtract(held *model.Share, sharedMemory bool) {
 // measure works out how many tasks fit on a node.
 func (r *request) measure(n *node, upTo constraint) {
 	n.group, n.used = 1, 1
-	if threads := cmp.Or(r.ThreadsPerCore, n.share.Threads); threads > 0 && threads < n.share.CoreCPUs {
+	if threads := min(cmp.Or(r.ThreadsPerCore, n.share.Threads), n.share.Threads); threads > 0 && threads < n.share.CoreCPUs {
 		n.group, n.used = n.share.CoreCPUs, threads
 	}
 	usable := n.usable(n.cpus.Count())

@@ -86,6 +86,10 @@ func newRequest(job *model.Job, spec *model.StepSpec) (*request, error) {
 	if !r.valid() {
 		return nil, model.CodeInvalidTaskCount.Err()
 	}
+	if perNode := job.Spec.Resources.Gres; r.inheritsGres() && !spec.ExternalLauncher &&
+		!slices.ContainsFunc(perNode, func(g model.GresRequest) bool { return g.Per != model.PerNode }) {
+		r.Gres = perNode
+	}
 	if err := r.readNodes(); err != nil {
 		return nil, err
 	}

@@ -25,6 +25,7 @@ func jobOf(cpus ...int) *model.Job {
 }
 
 func withGPUs(job *model.Job, counts ...int) *model.Job {
+	job.Spec.Resources.Gres = gpus(int64(len(counts)), model.PerJob)
 	for i, count := range counts {
 		job.Shares[i].Gres = []model.GresShare{{Name: model.GPU, Type: "a100", Count: int64(count), Indexes: []int{0, 1, 2, 3}[:count]}}
 	}
@@ -69,7 +70,7 @@ func TestPlace(t *testing.T) {
 		{jobOf(3, 1), asked{Tasks: 4}, "n1[0 1 2]c0-2 n2[3]c0"},
 		{jobOf(8, 2), asked{Tasks: 6}, "n1[0 1 2 3]c0-7 n2[4 5]c0-1"},
 		{jobOf(3, 1), asked{Tasks: 4, Distribution: method(model.DistributeCyclic)}, "n1[0 2 3]c0-2 n2[1]c0"},
-		{jobOf(8, 8), asked{Tasks: 6, Distribution: method(model.DistributePlane)}, "n1[0 1 4]c0-7 n2[2 3 5]c0-7"},
+		{jobOf(8, 8), asked{Tasks: 6, Distribution: method(model.DistributePlane)}, "n1[0 1 4 5]c0-7 n2[2 3]c0-7"},
 		{jobOf(8, 8), asked{Tasks: 4, Distribution: model.Distribution{Pack: true}}, "n1[0 1 2 3]c0-7"},
 		{jobOf(3, 1), asked{Tasks: 8, Overcommit: true}, "n1[0 1 2 3 4]c0-2 n2[5 6 7]c0"},
 		{jobOf(8, 8), asked{Tasks: 3, CPUsPerTask: 4}, "n1[0 1]c0-7 n2[2]c0-3"},

@@ -44,6 +44,11 @@ func (n *node) preference() int {
 // nodeCount tells how many of the candidates to use: as many as allowed, unless the fewest were asked for.
 func (r *request) nodeCount(candidates []*node) int {
 	most := min(r.most, len(candidates))
+	for _, count := range slices.Backward(r.NodeCounts) {
+		if count >= r.least && count <= most {
+			return count
+		}
+	}
 	if !r.Distribution.Pack && !r.UseMinNodes {
 		return most
 	}
@@ -64,9 +69,9 @@ func (r *request) taskCount(chosen []*node) int {
 	case r.TasksPerGPU > 0:
 		return int(min(r.gpuCount(chosen), maxCount)) * r.TasksPerGPU
 	}
-	perTask, perJob := r.gpusPer(model.PerTask), r.gpusPer(model.PerJob)
+	perTask, perJob := r.GPUs(model.PerTask), r.GPUs(model.PerJob)
 	if perTask > 0 && perJob > 0 {
-		return int(perJob / perTask)
+		return perJob / perTask
 	} else if r.CPUsPerTask == 0 {
 		return len(chosen)
 	}
@@ -93,17 +98,19 @@ func (r *request) deal(chosen []*node) bool {
 			n.tasks, left = n.tasks+more, left-more
 		}
 	} else if r.Distribution.Method != model.DistributeCyclic || left <= room {
-		left = dealEvenly(chosen, left, func(n *node) int { return n.roomFor })
+		left = dealEvenly(chosen, left, r.plane(), func(n *node) int { return n.roomFor })
 	}
-	return dealEvenly(chosen, left, func(n *node) int { return n.limit }) == 0
+	return dealEvenly(chosen, left, 1, func(n *node) int { return n.limit }) == 0
 }
 
-// dealEvenly gives out tasks round by round, up to each node's bound, and returns how many are left.
-func dealEvenly(chosen []*node, left int, bound func(*node) int) int {
+// dealEvenly tops the nodes up to whole blocks of tasks, round by round and as far as each node's bound. It
+// returns how many tasks are left.
+func dealEvenly(chosen []*node, left, block int, bound func(*node) int) int {
 	for open := slices.Clone(chosen); left > 0 && len(open) > 0; {
 		open = slices.DeleteFunc(open, func(n *node) bool { return n.tasks >= bound(n) })
-		for _, n := range open[:min(left, len(open))] {
-			n.tasks, left = n.tasks+1, left-1
+		for _, n := range open {
+			more := min(block-n.tasks%block, left, bound(n)-n.tasks)
+			n.tasks, left = n.tasks+more, left-more
 		}
 	}
 	return left
@@ -140,7 +147,7 @@ func (r *request) rank(step *model.Step, chosen []*node) {
 	case model.DistributeCyclic:
 		block = 1
 	case model.DistributePlane:
-		block = max(r.Distribution.Plane, 1)
+		block = r.plane()
 	case model.DistributeBlock:
 	default:
 		if step.Distribution = model.DistributeBlock; step.Tasks <= len(chosen) {
@@ -155,4 +162,11 @@ func (r *request) rank(step *model.Step, chosen []*node) {
 			}
 		}
 	}
+}
+
+func (r *request) plane() int {
+	if r.Distribution.Method != model.DistributePlane {
+		return 1
+	}
+	return max(r.Distribution.Plane, 1)
 }

@@ -136,3 +136,34 @@ func (o *Options) checkGres() error {
 	}
 	return model.CodeInvalidGres.With(note)
 }
+
+// countByGPUs works out the counts of nodes and tasks that follow from asking for GPUs in two ways.
+func (o *Options) countByGPUs() error {
+	r := &o.Spec.Resources
+	refuse := func(note string) error { return model.CodeInvalidGres.With("Failed to validate job spec" + note) }
+	perJob, perNode, perTask := r.GPUs(model.PerJob), r.GPUs(model.PerNode), r.GPUs(model.PerTask)
+	if perJob > 0 && perJob < r.MinNodes {
+		return refuse(", --gpus < -N")
+	}
+	if perJob > 0 && perNode > 0 {
+		nodes := perJob / perNode
+		if perJob%perNode != 0 {
+			return refuse(", --gpus is not multiple of --gres=gpu/--gpus-per-node")
+		} else if r.MaxNodes > 0 && (nodes < r.MinNodes || nodes > r.MaxNodes) {
+			return refuse(". Based on --gpus and --gres=gpu/--gpus-per-node, the number of nodes differs from -N.")
+		}
+		r.MinNodes, r.MaxNodes = nodes, nodes
+	}
+	switch {
+	case perTask == 0:
+	case perJob == 0:
+		r.Tasks = cmp.Or(r.Tasks, r.MinNodes*cmp.Or(r.TasksPerNode, perNode/perTask, 1))
+	case perJob%perTask != 0:
+		return refuse(", --gpus not multiple of --gpus-per-task")
+	case r.Tasks != 0 && r.Tasks != perJob/perTask:
+		return refuse(". Based on --gpus and --gpus-per-task number of requested tasks differ from -n/--ntasks.")
+	default:
+		r.Tasks = perJob / perTask
+	}
+	return nil
+}

@@ -16,11 +16,22 @@ import (
 )
 
 func (o *Options) setNodes(text string) (err error) {
-	if strings.ContainsAny(text, ",:") {
-		return fmt.Errorf("--nodes=%s is not supported: give one count, or a range such as 2-8", text)
+	r := &o.Spec.Resources
+	if r.NodeCounts = nil; !strings.ContainsAny(text, ",:") {
+		r.MinNodes, r.MaxNodes, err = spelling.ParseNodeCount(text)
+		return err
 	}
-	o.Spec.Resources.MinNodes, o.Spec.Resources.MaxNodes, err = spelling.ParseNodeCount(text)
-	return err
+	counts, err := model.ParseTaskSet(text)
+	if err != nil || counts[0].First == 0 {
+		return fmt.Errorf(`"%s" is not a valid node count`, text)
+	} else if counts.Count() > model.MaxNodeCounts {
+		return fmt.Errorf("--nodes may list at most %d counts", model.MaxNodeCounts)
+	}
+	for count := range counts.All() {
+		r.NodeCounts = append(r.NodeCounts, int(count))
+	}
+	r.MinNodes, r.MaxNodes = r.NodeCounts[0], r.NodeCounts[len(r.NodeCounts)-1]
+	return nil
 }
 
 func (o *Options) setExclusive(text string) error {

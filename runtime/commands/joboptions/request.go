@@ -20,6 +20,17 @@ func Refused(prefix string, err error) error {
 	return fmt.Errorf("%s: %w", prefix, err)
 }
 
+// CheckEmpty refuses the empty values that a JobSpec cannot tell from no value, as Slurm's controller does.
+func (o *Options) CheckEmpty() error {
+	switch {
+	case o.Given("partition") && o.Spec.Partition == "":
+		return model.CodeInvalidPartition.With("invalid partition specified: (null)")
+	case o.Given("nodes") && o.Spec.Resources.MaxNodes == 0:
+		return model.CodeInvalidNodeCount.Err()
+	}
+	return nil
+}
+
 // Forecast answers --test-only.
 func Forecast(c *cli.Command, request *wire.Submit) error {
 	request.TestOnly = true
@@ -28,11 +39,14 @@ func Forecast(c *cli.Command, request *wire.Submit) error {
 	if errors.Is(err, client.ErrUncertain) { // nothing was going to be submitted
 		err = model.CodeUnavailable.Err()
 	}
-	if model.CodeOf(err) == model.CodeInvalidGres {
+	switch code := model.CodeOf(err); {
+	case code == model.CodeInvalidGres:
 		return err
-	} else if err != nil {
+	case code == model.CodeNodeConfigUnavailable: // Slurm gives no cause here
+		return cli.Refusal("allocation failure", code.Err())
+	case err != nil:
 		return cli.Refusal("allocation failure", err)
-	} else if reply.Forecast == nil {
+	case reply.Forecast == nil:
 		return model.CodeProtocol.Err()
 	}
 	clock, err := describe.NewClock(c.Getenv)

@@ -32,7 +32,10 @@ func (o *Options) Settle() error {
 	if o.Step.Job.ID != 0 {
 		return nil
 	}
-	return o.checkGres()
+	if err := o.checkGres(); err != nil {
+		return err
+	}
+	return o.countByGPUs()
 }
 
 // keepTyped forgets those of some exclusive options that come from the environment, if another was typed. It

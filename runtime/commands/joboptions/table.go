@@ -183,7 +183,7 @@ func declarations() []declaration {
 		{both, 'F', "nodefile", "FILE", "", "", "a file of the nodes to include", (*Options).setNodeFile},
 		{both, 'w', "nodelist", "NODES", "", "", "the nodes to include, or a file of them",
 			func(o *Options, v string) error { o.Spec.Resources.NodeList = v; return nil }},
-		{both, 'N', "nodes", "MIN[-MAX]", "", "SLURM_NNODES SLURM_JOB_NUM_NODES", "how many nodes",
+		{both, 'N', "nodes", "MIN[-MAX]", "", "SLURM_NNODES SLURM_JOB_NUM_NODES", "how many nodes; also a list such as 2,4,8 or 2-16:2",
 			(*Options).setNodes},
 		{both, 'n', "ntasks", "COUNT", "", "SLURM_NPROCS SLURM_NTASKS", "how many tasks",
 			func(o *Options, v string) error { return readCount(&o.Spec.Resources.Tasks, v) }},

@@ -25,6 +25,7 @@ func Main(c *cli.Command) int { return c.Exit(cli.WithStatus(joboptions.ErrorSta
 func Manual() cli.Manual { return cli.Manual{Options: joboptions.Table(joboptions.Sbatch).Describe()} }
 
 func run(c *cli.Command) error {
+	const failed = "Batch job submission failed"
 	o, request, err := prepare(c)
 	if err != nil {
 		return err
@@ -33,6 +34,9 @@ func run(c *cli.Command) error {
 		return cli.Status(joboptions.ErrorStatus(c))
 	} else if err != nil {
 		return err
+	}
+	if err := o.CheckEmpty(); err != nil {
+		return joboptions.Refused(failed, err)
 	}
 	if o.TestOnly {
 		return joboptions.Forecast(c, request)
@@ -43,7 +47,7 @@ func run(c *cli.Command) error {
 		return errors.New("The controller stopped answering after the job was sent: it may or may not have been taken. " +
 			"Look for it with squeue before you submit it again.")
 	} else if err != nil {
-		return joboptions.Refused("Batch job submission failed", err)
+		return joboptions.Refused(failed, err)
 	}
 	if _, err := io.WriteString(c.Stdout, announcement(o, &reply)); err != nil {
 		return fmt.Errorf("job %s was submitted, but: %w", reply.ID, err)

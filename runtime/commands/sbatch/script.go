@@ -17,7 +17,7 @@ import (
 // script is what a batch job runs.
 type script struct {
 	name    string // as the user wrote it, or the job name that stands for its source
-	path    string // absolute, if it comes from a file
+	path    string // where it was found, if it comes from a file
 	text    []byte
 	wrapped bool
 }
@@ -47,20 +47,20 @@ func load(c *cli.Command, o *joboptions.Options, operands []string) (s script, e
 	return s, check(s.text)
 }
 
-// locate looks for a script in the job's folder and then on the search path. Failing that, it is the caller's.
+// locate looks for a script in the job's folder and then on the search path. A name that starts with a dot or
+// is found in neither stays as it is.
 func locate(name, chdir, searchPath string) string {
-	here, _ := syscall.Getwd()
-	folders := []string{joboptions.Absolute(here, chdir)}
-	if !strings.HasPrefix(name, ".") {
-		folders = append(folders, filepath.SplitList(searchPath)...)
+	if strings.HasPrefix(name, ".") {
+		return name
 	}
-	for _, folder := range folders {
+	here, _ := syscall.Getwd()
+	for _, folder := range append([]string{chdir}, filepath.SplitList(searchPath)...) {
 		path := joboptions.Absolute(joboptions.Absolute(here, folder), name)
 		if info, err := os.Stat(path); err == nil && !info.IsDir() {
 			return path
 		}
 	}
-	return joboptions.Absolute(here, name)
+	return name
 }
 
 func check(text []byte) error {

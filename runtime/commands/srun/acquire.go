@@ -17,6 +17,10 @@ var errInterrupted = errors.New("interrupted")
 
 // allocate asks for a job of srun's own, and waits until it runs.
 func (s *session) allocate() (*lease[model.Job], *model.Job, error) {
+	const failed = "Unable to allocate resources"
+	if err := s.o.CheckEmpty(); err != nil {
+		return nil, nil, joboptions.Refused(failed, err)
+	}
 	spec := s.o.Spec
 	spec.IO = model.IO{}
 	running := func(job *model.Job) bool { return job.State == model.Running || job.State == model.Suspended }
@@ -50,7 +54,7 @@ func (s *session) allocate() (*lease[model.Job], *model.Job, error) {
 	case last != nil && last.State == model.Cancelled:
 		s.notef("Job has been cancelled")
 	}
-	return nil, nil, s.whenBusy(joboptions.Refused("Unable to allocate resources", err))
+	return nil, nil, s.whenBusy(joboptions.Refused(failed, err))
 }
 
 // createStep asks for a step, and waits until the job has room for it.
@@ -68,20 +72,20 @@ func (s *session) createStep(job model.JobRef, spec model.StepSpec) (*lease[wire
 	}
 	l := hold(s.c.Client, t)
 	waited := false
-	event, err := wait(s, l, t, func(*wire.StepEvent) {
-		if !waited {
-			s.notef("Job %s step creation temporarily disabled, retrying (%s)", job, model.CodeNodesBusy)
-		}
-		waited = true
+	// Steps that queue behind each other are normal, so only a long wait is worth a line.
+	notice := time.AfterFunc(time.Minute, func() {
+		s.notef("Job %s step creation temporarily disabled, retrying (%s)", job, model.CodeNodesBusy)
 	})
+	event, err := wait(s, l, t, func(*wire.StepEvent) { waited = true })
+	noticed := !notice.Stop()
 	if err != nil {
 		return nil, nil, s.explain(job, &spec, waited, err)
 	}
-	if step, err := granted(event); err == nil && waited {
+	if step, err := granted(event); err == nil && noticed {
 		s.notef("Step created for StepId=%s.%s", step.Attempt.Job, step.ID)
 	}
 	if asked := spec.Resources.CPUsPerTask; event.Job != nil && !spec.ExternalLauncher {
-		if has := max(event.Job.Spec.Resources.CPUsPerTask, 1); asked > has {
+		if has := event.Job.Spec.Resources.CPUsPerTask; has > 0 && asked > has {
 			s.notef("Job step's --cpus-per-task value exceeds that of job (%d > %d). Job step may never run.", asked, has)
 		}
 	}

@@ -136,7 +136,7 @@ func (s *session) stepSpec(own *model.Job) model.StepSpec {
 		Overlap: o.Step.Overlap, ExternalLauncher: o.Step.Launcher, NoGres: o.NoGres(), SubmitLine: o.Spec.SubmitLine,
 	}
 	r := &spec.Resources
-	implied := r.CPUsPerTask > 0 || r.CPUsPerGPU > 0 || r.ThreadsPerCore > 0 || own == nil && r.Exclusive != model.ExclusiveNone
+	implied := r.CPUsPerTask > 0 || r.CPUsPerGPU > 0 || o.Typed("threads-per-core") || own == nil && r.Exclusive != model.ExclusiveNone
 	spec.Exact = o.Step.Exact || implied && !o.Given("whole")
 	if own != nil {
 		r.MinNodes, r.MaxNodes, r.NodeList, r.Exclude = len(own.Shares), len(own.Shares), "", ""

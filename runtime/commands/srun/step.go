@@ -76,7 +76,11 @@ func (s *step) run(released <-chan struct{}) {
 			s.notef("First task exited %ds ago", int64(s.o.Step.Wait))
 			s.tellStates()
 			s.terminate(wire.StepInput{Signal: model.SigKill})
+			s.tellAborted()
 		}
+	}
+	if s.outcome.exit.Signal == model.SigTerm && !s.aborted {
+		s.notef("Force Terminated %s", s)
 	}
 	if s.lost = s.lost || ctx.Err() != nil; ctx.Err() == nil {
 		s.closeStreams()
@@ -126,7 +130,7 @@ func (s *step) onEvent(l *link, event *wire.TaskEvent) {
 		exit = model.ExitStatus{Code: 1}
 	}
 	s.count(exit)
-	if exit != (model.ExitStatus{}) {
+	if exit != (model.ExitStatus{}) && (!s.outcome.forced || s.interrupted.IsZero()) {
 		s.noteFailure(l.share.Node, event)
 	}
 	switch {

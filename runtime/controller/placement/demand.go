@@ -130,8 +130,36 @@ func (d *Demand) readGres() {
 	if perGPU > 0 { // the number of tasks implies the GPUs
 		d.gres = append(d.gres, gresNeed{model.GresRequest{Name: model.GPU, Count: 1, Per: model.PerTask}, perGPU})
 	}
+	d.mergeGres()
 	// Requests for one type go first, so that those for any type do not take their devices.
 	slices.SortStableFunc(d.gres, func(a, b gresNeed) int { return cmp.Compare(b.Type, a.Type) })
+}
+
+// mergeGres keeps one need of those that count the same devices on different bases. The command has made the
+// job's counts of nodes and tasks agree with a total per job.
+func (d *Demand) mergeGres() {
+	find := func(like gresNeed, per model.Per) int {
+		return slices.IndexFunc(d.gres, func(need gresNeed) bool {
+			return need.Per == per && need.Name == like.Name && (need.Type == like.Type || need.Type == "" || like.Type == "")
+		})
+	}
+	for i := len(d.gres) - 1; i >= 0; i-- {
+		need := d.gres[i]
+		kept := -1
+		switch need.Per {
+		case model.PerJob:
+			kept = max(find(need, model.PerNode), find(need, model.PerTask))
+		case model.PerTask:
+			if kept = find(need, model.PerNode); kept >= 0 {
+				most := int(min(d.gres[kept].Count/need.Count, unbounded))
+				d.tasksPerNode = max(min(cmp.Or(d.tasksPerNode, most), most), 1)
+			}
+		}
+		if kept >= 0 {
+			d.gres[kept].Type = cmp.Or(d.gres[kept].Type, need.Type)
+			d.gres = slices.Delete(d.gres, i, i+1)
+		}
+	}
 }
 
 func (d *Demand) countNodes() {
@@ -201,11 +229,16 @@ func (d *Demand) Requested() (total model.TRES, tasks int) {
 		total.AddGres(need.Name, need.Type, count)
 	}
 	gpus := int(model.CountGres(total.Gres, model.GPU, ""))
-	total.CPUs = tasks * max(d.asked.CPUsPerTask, 1)
-	if d.asked.Overcommit {
-		total.CPUs = d.minNodes * max(d.asked.CPUsPerTask, 1)
+	// These are Slurm's figures, which can fall short of what the job will get.
+	switch perTask := max(d.asked.CPUsPerTask, 1); {
+	case d.asked.Overcommit:
+		total.CPUs = max(d.minNodes, perTask)
+	case d.tasks == 0 && d.tasksPerNode == 0 && d.asked.MaxNodes > d.asked.MinNodes:
+		total.CPUs = perTask
+	default:
+		total.CPUs = tasks * perTask
 	}
-	total.CPUs = max(total.CPUs, d.minNodes*d.asked.MinCPUsPerNode, gpus*d.cpusPerGPU)
+	total.CPUs = max(total.CPUs, gpus*d.cpusPerGPU)
 	switch {
 	case d.memory.Per == model.PerCPU:
 		total.Memory = times(d.memory.Size, total.CPUs)

@@ -19,6 +19,24 @@ func Empty() Nodes {
 
 // Place returns the job's shares in node order, or nil if it does not fit.
 func (d *Demand) Place(nodes Nodes) []model.Share {
+	if len(d.asked.NodeCounts) == 0 {
+		return d.placeInRange(nodes)
+	}
+	counts := slices.Backward[[]int]
+	if d.asked.UseMinNodes {
+		counts = slices.All[[]int]
+	}
+	for _, count := range counts(d.asked.NodeCounts[:min(len(d.asked.NodeCounts), model.MaxNodeCounts)]) {
+		exact := *d
+		exact.minNodes, exact.maxNodes = max(count, d.minNodes), min(count, d.maxNodes)
+		if shares := exact.placeInRange(nodes); shares != nil {
+			return shares
+		}
+	}
+	return nil
+}
+
+func (d *Demand) placeInRange(nodes Nodes) []model.Share {
 	if d.minNodes > d.maxNodes {
 		return nil
 	}
