@@ -9,8 +9,11 @@ import (
 	"time"
 )
 
-// historyStart makes sacct look back past midnight.
-const historyStart = "now-1days"
+// sacct returns a command that lists jobs that have ended, also before midnight. Without the states, Slurm
+// would leave out jobs that were never eligible.
+func sacct(args ...string) []string {
+	return append([]string{"sacct", "-S", "now-1days", "-E", "now", "-s", "CD,CA,F,TO,NF,OOM"}, args...)
+}
 
 func output(command ...string) (string, error) {
 	process := exec.Command(command[0], command[1:]...)
@@ -71,8 +74,8 @@ func awaitHistory(name, state string, count int) error {
 	var states string
 	err := await(func(text string) bool {
 		states = text
-		return strings.Count(text, "\n") >= count && !strings.Contains(text, "PENDING") && !strings.Contains(text, "RUNNING")
-	}, "sacct", "-nXP", "-S", historyStart, "--name", name, "-o", "State")
+		return strings.Count(text, "\n") >= count
+	}, sacct("-nXP", "--name", name, "-o", "State")...)
 	if got := strings.Count(states, state); err == nil && got != count {
 		return fmt.Errorf("%d jobs ended as %s, not %d", got, state, count)
 	}

@@ -84,5 +84,5 @@ func (c *cluster) inHistory(queued, times int, args ...string) (time.Duration, e
 	if err := awaitHistory(heldName, "CANCELLED", len(c.held)); err != nil {
 		return 0, err
 	}
-	return medianOf(times, c.withJob(append([]string{"sacct", "-S", historyStart}, args...))...)
+	return medianOf(times, c.withJob(sacct(args...))...)
 }
