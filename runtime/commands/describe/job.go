@@ -2,6 +2,7 @@ package describe
 
 import (
 	"cmp"
+	"slices"
 	"strconv"
 
 	"cluster/runtime/filepattern"
@@ -9,32 +10,31 @@ import (
 	"cluster/runtime/model"
 )
 
-// NodeCount returns how many nodes a job needs at least, holds or held. While it is completing, only the
-// nodes that have not released it count.
-func NodeCount(job *model.Job) (count int) {
-	switch {
-	case len(job.Shares) == 0:
-		return max(job.Requested.Nodes, job.LeastNodes, 1)
-	case !job.Completing:
-		return len(job.Shares)
+// shown returns the shares that a job is shown with. Until it has finished, those are the ones that it
+// still holds: a completing job gives them up one by one, and a running one may outlive a node.
+func shown(job *model.Job) []model.Share {
+	released := func(share model.Share) bool { return share.Released }
+	if !job.Active() || !slices.ContainsFunc(job.Shares, released) {
+		return job.Shares
 	}
-	for i := range job.Shares {
-		if !job.Shares[i].Released {
-			count++
-		}
-	}
-	return count
+	return slices.DeleteFunc(slices.Clone(job.Shares), released)
 }
 
-// CPUCount returns how many CPUs a job needs, holds or held, by the rules of NodeCount.
+// NodeCount returns how many nodes a job needs at least, holds or held.
+func NodeCount(job *model.Job) int {
+	if len(job.Shares) == 0 {
+		return max(job.Requested.Nodes, job.LeastNodes, 1)
+	}
+	return len(shown(job))
+}
+
+// CPUCount returns how many CPUs a job needs, holds or held.
 func CPUCount(job *model.Job) (count int) {
 	if len(job.Shares) == 0 {
 		return job.Requested.CPUs
 	}
-	for i := range job.Shares {
-		if share := &job.Shares[i]; !job.Completing || !share.Released {
-			count += share.CPUs.Count()
-		}
+	for _, share := range shown(job) {
+		count += share.CPUs.Count()
 	}
 	return count
 }
@@ -107,18 +107,17 @@ func AppendWaiting(b []byte, array *model.Array, limit int) []byte {
 	return b
 }
 
-// NodeList returns the nodes that NodeCount counts, or "" if the job has not started.
+// NodeList returns the nodes that a job holds or held, or "" if it has not started.
 func NodeList(job *model.Job) string {
-	if !job.Completing {
+	shares := shown(job)
+	if len(shares) == len(job.Shares) {
 		return job.NodeList
 	}
-	var held []string
-	for i := range job.Shares {
-		if !job.Shares[i].Released {
-			held = append(held, job.Shares[i].Node)
-		}
+	names := make([]string, len(shares))
+	for i := range shares {
+		names[i] = shares[i].Node
 	}
-	return hostlist.Compress(held)
+	return hostlist.Compress(names)
 }
 
 // MaxNodes returns the most nodes that a job will take, or zero if it has started or names no limit.
