@@ -97,34 +97,10 @@ func loadJobs(c *cli.Command, o *options, q *query) (*wire.JobList, error) {
 	}
 	all.Jobs = slices.DeleteFunc(all.Jobs, func(job *model.Job) bool { return !o.wanted(job) })
 	if !o.JSON {
-		simplifyArrays(all.Jobs, o, q.filter.Jobs)
+		all.Jobs = presentArrays(all.Jobs, o, q.filter.Jobs)
 	}
 	return all, nil
 }
-
-// simplifyArrays drops the throttle from waiting tasks where Slurm does: under --only-job-state, and when
-// they were asked for by index. One such task is shown as a task, without brackets.
-func simplifyArrays(jobs []*model.Job, o *options, refs []model.JobRef) {
-	indexed := map[model.JobID]bool{}
-	for _, ref := range refs {
-		indexed[ref.ID] = indexed[ref.ID] || ref.Tasks != nil
-	}
-	for _, job := range jobs {
-		if !waiting(job) {
-			continue
-		}
-		array := job.Array
-		if indexed[array.ID] || o.onlyState {
-			array.Throttle = 0
-		}
-		if indexed[array.ID] && array.Waiting.Count() == 1 {
-			array.Task = array.Waiting[0].First
-		}
-	}
-}
-
-// waiting reports whether a record stands for the waiting tasks of an array.
-func waiting(job *model.Job) bool { return job.Array != nil && job.Array.Task == model.NoTask }
 
 func jobRows(jobs []*model.Job, in *setting) []*jobRow {
 	storage, rows := make([]jobRow, len(jobs)), make([]*jobRow, len(jobs))

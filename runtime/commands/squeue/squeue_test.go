@@ -76,6 +76,32 @@ func TestOrderAndArrays(t *testing.T) {
 	}
 }
 
+func TestPendingTasksFoldIntoTheirArray(t *testing.T) {
+	for args, want := range map[string]string{
+		"":          "5_1:Priority 5_4:Priority 5_[0,2-3,9%1]:Priority,JobHeldUser",
+		"-r":        "5_0:JobHeldUser 5_1:Priority 5_4:Priority 5_9:JobHeldUser 5_2:Priority 5_3:Priority",
+		"-j5_0,5_2": "5_0:JobHeldUser 5_1:Priority 5_4:Priority 5_9:JobHeldUser 5_[2-3]:Priority",
+	} {
+		task := func(id model.JobID, index model.TaskID, partition string, reason model.Reason) *model.Job {
+			job := pending(id, partition, 0)
+			job.Array, job.Reason = &model.Array{ID: 5, Task: index}, reason
+			return job
+		}
+		jobs := []*model.Job{
+			task(8, 9, "batch", model.ReasonJobHeldUser), queue()[4], queue()[6],
+			task(9, 0, "batch", model.ReasonJobHeldUser), task(10, 4, "debug", model.ReasonPriority),
+		}
+		words := strings.Fields("-o%i:%r -Si " + args)
+		o, _ := parseOptions(&cli.Command{Args: words})
+		refs, _ := parseRefs(o)
+		var out bytes.Buffer
+		show(t, &out, presentArrays(jobs, o, refs), words...)
+		if got := strings.Join(strings.Fields(out.String()), " "); got != want {
+			t.Errorf("%q gives %q, want %q", args, got, want)
+		}
+	}
+}
+
 func TestStandardLayout(t *testing.T) {
 	var out bytes.Buffer
 	show(t, &out, queue()[:2])

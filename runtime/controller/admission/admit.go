@@ -89,6 +89,9 @@ func Resolve(s *site.Site, job *model.Job, by Submitter) error {
 	if err := resolveMemory(s.Settings, first, job); err != nil {
 		return err
 	}
+	if excluded, known := s.Resolve(job.Spec.Resources.Exclude); known && len(excluded) > 0 {
+		job.Spec.Resources.Exclude = s.HostList(excluded) // shown in the nodes' order, as in Slurm
+	}
 	licenses, err := readLicenses(s.Settings, job.Spec.Licenses)
 	if err != nil {
 		return err
