@@ -70,5 +70,5 @@ func (l *login) explain(err error) error {
 	}
 	cause := strings.TrimPrefix(strings.TrimPrefix(err.Error(), "ssh: handshake failed: "), "ssh: ")
 	return fmt.Errorf("the SSH login as %s was refused (%s); check ssh.user and ssh.key in the inventory, and that "+
-		"`ssh %s@%s` works", l.cfg.user, strings.Join(append([]string{cause}, l.notes...), "; "), l.cfg.user, l.cfg.alias)
+		"ssh itself gets in", l.cfg.user, strings.Join(append([]string{cause}, l.notes...), "; "))
 }
