@@ -10,7 +10,7 @@ import (
 // Config generates the configuration from the inventory and the hosts as they are. Problems of the preflight
 // stand in its way only if they leave nothing to generate from.
 func (s *Session) Config(ctx context.Context, inv *inventory.Inventory) (*configgen.Config, error) {
-	p, err := s.examine(ctx, inv, nil, readOnly)
+	p, err := s.examine(ctx, inv, intent{mode: readOnly})
 	if err != nil {
 		return nil, err
 	} else if p.Config == nil {

@@ -12,7 +12,7 @@ import (
 
 // Doctor runs the preflight, compares the hosts with the inventory, and tries the running cluster.
 func (s *Session) Doctor(ctx context.Context, inv *inventory.Inventory) (preflight.Findings, error) {
-	p, err := s.examine(ctx, inv, nil, readOnly)
+	p, err := s.examine(ctx, inv, intent{mode: readOnly})
 	if err != nil {
 		return nil, err
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"net/netip"
 	"slices"
 	"strings"
@@ -16,7 +15,6 @@ import (
 	"cluster/installer/facts"
 	"cluster/installer/preflight"
 	"cluster/inventory"
-	"cluster/runtime/hostlist"
 )
 
 // Plan is what it takes to bring the hosts to the inventory.
@@ -26,14 +24,21 @@ type Plan struct {
 	// Config is the generated configuration. A plan to reset has none.
 	Config *configgen.Config
 
+	intent
 	inv        *inventory.Inventory
-	mode       access
 	targets    []*target
 	controller *target
 	record     *record
 	accounts   []converge.Account
 	issued     *agent.Issued
 	tested     []string // the nodes that have run the test job
+}
+
+// intent is what a command wants, beyond what the inventory says.
+type intent struct {
+	mode    access
+	joining []string
+	leaving []inventory.Host
 }
 
 // Refusal reports that the preflight has found problems.
@@ -50,16 +55,28 @@ func (r *Refusal) Error() string {
 // Plan locks the hosts, and finds out what has to change on them. The named hosts, which the inventory must
 // no longer list, leave the cluster.
 func (s *Session) Plan(ctx context.Context, inv *inventory.Inventory, leaving ...inventory.Host) (*Plan, error) {
-	return s.plan(ctx, inv, leaving, locked)
+	return s.plan(ctx, inv, intent{leaving: leaving, mode: locked})
+}
+
+// PlanAddition is Plan for an inventory that has gained the named hosts. Only it takes back a removed host.
+func (s *Session) PlanAddition(ctx context.Context, inv *inventory.Inventory, names []string) (*Plan, error) {
+	p, err := s.plan(ctx, inv, intent{joining: names, mode: locked})
+	if err != nil {
+		return nil, err
+	}
+	if err := failures(those(p.targets, func(t *target) bool { return slices.Contains(names, t.Name) })); err != nil {
+		return nil, fmt.Errorf("nothing was changed:\n%w", err)
+	}
+	return p, nil
 }
 
 // Preview is Plan without the lock, for a plan that is only looked at.
 func (s *Session) Preview(ctx context.Context, inv *inventory.Inventory, leaving ...inventory.Host) (*Plan, error) {
-	return s.plan(ctx, inv, leaving, readOnly)
+	return s.plan(ctx, inv, intent{leaving: leaving, mode: readOnly})
 }
 
-func (s *Session) plan(ctx context.Context, inv *inventory.Inventory, leaving []inventory.Host, mode access) (*Plan, error) {
-	p, err := s.examine(ctx, inv, leaving, mode)
+func (s *Session) plan(ctx context.Context, inv *inventory.Inventory, wish intent) (*Plan, error) {
+	p, err := s.examine(ctx, inv, wish)
 	if err != nil {
 		return nil, err
 	}
@@ -70,13 +87,13 @@ func (s *Session) plan(ctx context.Context, inv *inventory.Inventory, leaving []
 }
 
 // examine takes a plan through the preflight, and generates the configuration if it can.
-func (s *Session) examine(ctx context.Context, inv *inventory.Inventory, leaving []inventory.Host, mode access) (*Plan, error) {
-	p := &Plan{inv: inv, mode: mode, targets: targetsOf(slices.Concat(inv.Hosts, leaving)), record: &record{}}
+func (s *Session) examine(ctx context.Context, inv *inventory.Inventory, wish intent) (*Plan, error) {
+	p := &Plan{inv: inv, intent: wish, targets: targetsOf(slices.Concat(inv.Hosts, wish.leaving)), record: &record{}}
 	for _, t := range p.targets[len(inv.Hosts):] {
 		t.leaving = true
 	}
 	p.controller = those(p.targets, isController)[0]
-	err := s.survey(ctx, inv, p.targets, mode)
+	err := s.survey(ctx, inv, p.targets, wish.mode)
 	if err == nil && p.controller.err == nil {
 		p.record, err = readRecord(ctx, p.controller)
 	}
@@ -85,6 +102,7 @@ func (s *Session) examine(ctx context.Context, inv *inventory.Inventory, leaving
 	}
 	survey := s.preflight(ctx, p)
 	if p.controller.err == nil {
+		p.checkArrivals(survey)
 		p.checkDepartures(ctx, survey)
 		p.generate(survey)
 	}
@@ -112,47 +130,6 @@ func (s *Session) preflight(ctx context.Context, p *Plan) *preflight.Survey {
 		})
 	})
 	return survey
-}
-
-// checkAbsent decides whether the work can go on without the hosts that failed. A first install needs them
-// all, since the users' numbers must suit each of them.
-func (p *Plan) checkAbsent(survey *preflight.Survey) {
-	severity := preflight.Warning
-	if p.controller.err != nil || p.controller.Installed == nil {
-		severity = preflight.Problem
-	}
-	for _, t := range p.targets {
-		if t.err != nil {
-			survey.Findings.Add(severity, []string{t.Name}, t.err.Error(), "")
-		}
-	}
-}
-
-// checkDepartures guards against an inventory that is out of date, or that would cut off jobs or history.
-func (p *Plan) checkDepartures(ctx context.Context, survey *preflight.Survey) {
-	var retiring []string
-	for _, name := range slices.Sorted(maps.Keys(p.record.Hosts)) {
-		before, _ := auth.ParseRoles(p.record.Hosts[name].Roles...)
-		host, listed := p.inv.Host(name)
-		if !listed && !slices.Contains(namesOf(p.targets), name) {
-			survey.Findings.Add(preflight.Problem, []string{name}, "it is in the cluster, but not in this inventory",
-				"use the current inventory, or take the host out with `cluster remove-node`")
-		} else if listed && before.Has(auth.Compute) && !host.Has(inventory.Compute) {
-			retiring = append(retiring, name)
-		}
-		if before.Has(auth.Dbd) && !host.Has(inventory.Dbd) {
-			survey.Findings.Add(preflight.Warning, []string{name}, "the job history so far stays on this host, and sacct will no longer show it", "")
-		}
-	}
-	if len(retiring) == 0 {
-		return
-	}
-	if busy, err := busyNodes(ctx, p.controller, retiring); err != nil {
-		survey.Findings.Add(preflight.Problem, retiring, "it loses the compute role, and may have jobs: "+err.Error(), "start the controller")
-	} else if len(busy) > 0 {
-		survey.Findings.Add(preflight.Problem, busy, "it loses the compute role, but has jobs",
-			fmt.Sprintf("cluster drain %s --reason retiring --wait", hostlist.Compress(busy)))
-	}
 }
 
 // generate brings the record up to date, and makes the configuration from it.
@@ -234,9 +211,4 @@ func (p *Plan) Empty() bool { return len(p.changing()) == 0 }
 
 func (p *Plan) changing() []*target {
 	return those(alive(p.targets), func(t *target) bool { return len(t.plan.Changes) > 0 })
-}
-
-// Failure returns why the plan leaves out some of the named hosts, or nil if it covers them all.
-func (p *Plan) Failure(names []string) error {
-	return failures(those(p.targets, func(t *target) bool { return slices.Contains(names, t.Name) }))
 }

@@ -13,7 +13,7 @@ import (
 
 // PlanReset locks the hosts, and plans to remove all that was installed. People and their files stay.
 func (s *Session) PlanReset(ctx context.Context, inv *inventory.Inventory, keepHistory bool) (*Plan, error) {
-	p := &Plan{inv: inv, mode: locked, targets: targetsOf(inv.Hosts)}
+	p := &Plan{inv: inv, intent: intent{mode: locked}, targets: targetsOf(inv.Hosts)}
 	p.controller = those(p.targets, isController)[0]
 	if err := s.survey(ctx, inv, p.targets, locked); err != nil {
 		return nil, err

@@ -97,11 +97,9 @@ func (j *job) addHosts(ctx context.Context, add inventory.NewHosts) error {
 	if err != nil {
 		return err
 	}
-	plan, err := j.Plan(ctx, change.inv)
+	plan, err := j.PlanAddition(ctx, change.inv, names)
 	if err != nil {
 		return err
-	} else if err := plan.Failure(names); err != nil {
-		return fmt.Errorf("nothing was changed:\n%w", err)
 	} else if err := j.confirm(ctx, plan); err != nil {
 		return err
 	} else if err := change.save(); err != nil {

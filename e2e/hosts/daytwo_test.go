@@ -183,7 +183,8 @@ func reset(l *lab.Lab) {
 	l.Root("h1", "ls -d /etc/slurm /etc/munge /usr/local/bin/* /usr/local/lib/cluster /var/lib/cluster /var/lib/slurm/* 2>/dev/null; getent passwd slurm munge; pgrep cluster; true").Is("/var/lib/slurm/dbd")
 	l.Cluster("init", "--yes").OK()
 	l.As(lab.Admin, "h1", "squeue -h; "+history).Is("remembered")
-	l.Cluster("reset", "--yes", "--delete-history").OK()
-	l.Root("h1", "test ! -e /var/lib/slurm").OK()
+	l.Cluster("reset", "--yes").OK()
+	l.Cluster("reset", "--yes", "--delete-history").OK("remove the job history")
+	l.Root("h1", "test ! -e /var/lib/slurm -a ! -e /var/lib/cluster").OK()
 	l.Cluster("reset", "--yes").OK("Nothing to change.")
 }

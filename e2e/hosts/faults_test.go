@@ -84,6 +84,7 @@ func workAroundDeadHost(l *lab.Lab) {
 	editInventory(l, "KillWait: 21", "KillWait: 22")
 	l.Cluster("apply", "--yes").Fails("h3: unreachable", "run the command again")
 	l.Root("h4", "scontrol show config | grep ^KillWait; sinfo -hN -o %N").Is("KillWait = 22 sec h2 h3 h4")
+	stale := l.WriteFile("stale.yaml", l.ReadFile("cluster.yaml"))
 	l.Cluster("remove-node", "h3", "--yes").OK("Removed h3", "its files are still on it")
 
 	// It comes back with its keys and daemons, but is a stranger now.
@@ -92,6 +93,7 @@ func workAroundDeadHost(l *lab.Lab) {
 		return strings.Contains(l.Root("h3", "journalctl -b -u cluster-relay -u cluster-node -o cat").OK(), "cannot connect")
 	})
 	l.Root("h1", "sinfo -hN -o %N").Is("h2 h4")
+	l.Cluster("apply", "--yes", "-f", stale).Fails("h3: it was removed from the cluster")
 	l.Cluster("add-node", "h3", "--yes").OK("test job has run on h3")
 	runThreeNodeJob(l)
 }

@@ -24,7 +24,7 @@ func TestPreflight(t *testing.T) {
 			echo theirs | tee /etc/slurm/slurm.conf >/etc/munge/munge.key
 			printf '[Service]\nExecStart=/bin/sleep infinity\n[Install]\nWantedBy=multi-user.target\n' >/etc/systemd/system/slurmd.service
 			systemctl enable --now slurmd`).OK()
-		l.Root("h4", `set -e; useradd --uid 777 munge; umount -l /home
+		l.Root("h4", `set -e; useradd --uid 777 munge; mount -t tmpfs -o mode=755 tmpfs /home
 			systemd-run --unit squatter --socket-property=ListenDatagram=6818 sleep infinity
 			echo `+l.Root("h1", "cat /etc/machine-id").OK()+` >/tmp/id; mount --bind /tmp/id /etc/machine-id`).OK()
 		good := l.Inventory("root", "h[2-4]") + people(l)

@@ -124,18 +124,26 @@ func (f firewalld) set(rules []string, allowed bool) error {
 	if allowed {
 		option = "--add-"
 	}
-	args := []string{"--zone=" + f.zone}
+	var ports, peers []string
 	for _, rule := range rules {
 		if isPort(rule) {
-			args = append(args, option+"port="+rule)
+			ports = append(ports, option+"port="+rule)
 		} else {
-			args = append(args, option+"rich-rule="+richRule(rule))
+			peers = append(peers, option+"rich-rule="+richRule(rule))
 		}
 	}
-	if err := tool.Do("firewall-cmd", append([]string{"--permanent"}, args...)...); err != nil {
-		return err
+	// The lasting rules come first, since holds sees only the others. One call takes one kind of rule.
+	for _, scope := range [][]string{{"--permanent", "--zone=" + f.zone}, {"--zone=" + f.zone}} {
+		for _, options := range [][]string{ports, peers} {
+			if len(options) == 0 {
+				continue
+			}
+			if err := tool.Do("firewall-cmd", slices.Concat(scope, options)...); err != nil {
+				return err
+			}
+		}
 	}
-	return tool.Do("firewall-cmd", args...)
+	return nil
 }
 
 type ufw struct{}

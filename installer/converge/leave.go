@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"syscall"
 
 	"cluster/installer/tool"
 	"cluster/runtime/paths"
@@ -19,6 +20,7 @@ func (r *Run) leave() error {
 		r.removeTree(history, "the job history in "+history)
 	}
 	if r.manifest.Cluster == "" {
+		r.start = append(r.start, func() error { r.removeEmpty(filepath.Dir(history)); return nil })
 		return nil
 	}
 	r.removeTree(paths.Installed.ControllerState(), "the queue in "+paths.Installed.ControllerState())
@@ -53,10 +55,13 @@ func (r *Run) removeTraces() error {
 	if err := os.RemoveAll(r.path(originals)); err != nil {
 		return err
 	}
-	folders := append(r.manifest.Folders, filepath.Dir(paths.Installed.DbdState()), StateFolder, BackupFolder)
+	r.removeEmpty(append(r.manifest.Folders, filepath.Dir(paths.Installed.DbdState()), StateFolder, BackupFolder)...)
+	return nil
+}
+
+func (r *Run) removeEmpty(folders ...string) {
 	slices.Sort(folders)
 	for _, folder := range slices.Backward(folders) {
-		_ = os.Remove(r.path(folder))
+		_ = syscall.Rmdir(r.path(folder))
 	}
-	return nil
 }

@@ -61,6 +61,9 @@ func ReadManifest(root string) (*Manifest, error) {
 }
 
 func (r *Run) saveManifest() error {
+	if r.manifest.Cluster == "" { // only leftovers are being removed
+		return nil
+	}
 	text, err := json.MarshalIndent(r.manifest, "", " ")
 	if err != nil {
 		return err
