@@ -91,6 +91,9 @@ func (o *Options) settleCPUs() error {
 
 func (o *Options) checkConflicts() error {
 	r := &o.Spec.Resources
+	if o.Spec.Deadline != 0 && o.Spec.Begin > o.Spec.Deadline {
+		return errors.New("Incompatible begin and deadline time specification")
+	}
 	if r.Oversubscribe && r.Exclusive != model.ExclusiveNone {
 		return cli.Fatal("--exclusive and --oversubscribe options are mutually exclusive")
 	}
