@@ -131,6 +131,12 @@ func (v *verifier) trustNew(key ssh.PublicKey) error {
 	defer v.clock.pause()()
 	v.dialer.asking.Lock()
 	defer v.dialer.asking.Unlock()
+	if earlier := v.dialer.newKeys[v.entry]; earlier != nil { // known_hosts was read before it was recorded
+		if !bytes.Equal(earlier.Marshal(), key.Marshal()) {
+			return errors.New("its host key has changed since it was confirmed a moment ago; someone may be intercepting the connection")
+		}
+		return nil
+	}
 	trusted := v.dialer.acceptNew || v.cfg.acceptNewKeys
 	if !trusted && v.dialer.prompter != nil && !v.cfg.refuseNewKeys && !v.cfg.batchMode {
 		var err error
@@ -142,6 +148,7 @@ func (v *verifier) trustNew(key ssh.PublicKey) error {
 		return fmt.Errorf("its host key is not in known_hosts (%s %s); check the fingerprint, then confirm it on a "+
 			"terminal or pass --accept-new-host-keys", key.Type(), ssh.FingerprintSHA256(key))
 	}
+	v.dialer.newKeys[v.entry] = key
 	if len(v.cfg.userKnownHosts) == 0 {
 		return nil
 	}

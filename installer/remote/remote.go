@@ -27,8 +27,9 @@ type Dialer struct {
 	prompter  Prompter
 	acceptNew bool
 
-	asking  sync.Mutex // held while the administrator is asked; guards secrets, and writes to known_hosts
+	asking  sync.Mutex // held while the administrator is asked; guards the two maps, and writes to known_hosts
 	secrets map[string]secret
+	newKeys map[string]ssh.PublicKey // by HOST:PORT
 
 	knownHosts memo[*knownHosts]
 	keyFiles   memo[ssh.Signer]
@@ -38,7 +39,7 @@ type Dialer struct {
 
 // NewDialer returns a Dialer. With a nil prompter it never asks, and fails where it would have to.
 func NewDialer(prompter Prompter, acceptNewHostKeys bool) *Dialer {
-	return &Dialer{prompter: prompter, acceptNew: acceptNewHostKeys, secrets: map[string]secret{}}
+	return &Dialer{prompter: prompter, acceptNew: acceptNewHostKeys, secrets: map[string]secret{}, newKeys: map[string]ssh.PublicKey{}}
 }
 
 // Close ends the connections to jump hosts and key agents.

@@ -79,6 +79,20 @@ func TestHostKeys(t *testing.T) {
 	}
 }
 
+func TestNewKeyIsRecordedOnce(t *testing.T) {
+	dialer, key, file := NewDialer(nil, true), newKey(t), filepath.Join(t.TempDir(), "known_hosts")
+	for i, shown := range []ssh.PublicKey{key, key, newKey(t)} {
+		v, _ := dialer.newVerifier(&config{hostname: "h1", port: "22", userKnownHosts: []string{file}})
+		v.clock = &loginClock{timer: time.NewTimer(time.Hour)}
+		if err := v.verify("", nil, shown); (err == nil) != (i < 2) {
+			t.Errorf("connection %d: %v", i, err)
+		}
+	}
+	if text, _ := os.ReadFile(file); string(text) != knownhosts.Line([]string{"h1"}, key)+"\n" {
+		t.Errorf("known_hosts has %q", text)
+	}
+}
+
 // typist gives its answers in turn.
 type typist struct{ answers []string }
 
