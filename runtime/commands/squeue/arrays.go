@@ -37,7 +37,7 @@ func presentArrays(jobs []*model.Job, o *options, refs []model.JobRef) []*model.
 }
 
 // foldTasks moves each pending task that has a record of its own into the host of its array, if they have
-// the same name and partition. The host lists the reasons of all.
+// the same name and partition. The host then lists the reasons of all, and no throttle.
 func foldTasks(jobs []*model.Job, hosts map[model.JobID]*model.Job) []*model.Job {
 	folded := map[*model.Job][]model.TaskID{}
 	jobs = slices.DeleteFunc(jobs, func(job *model.Job) bool {
@@ -57,7 +57,7 @@ func foldTasks(jobs []*model.Job, hosts map[model.JobID]*model.Job) []*model.Job
 	for host, tasks := range folded {
 		tasks = slices.AppendSeq(tasks, host.Array.Waiting.All())
 		slices.Sort(tasks)
-		host.Array.Waiting = model.TaskSetOf(slices.Values(tasks))
+		host.Array.Waiting, host.Array.Throttle = model.TaskSetOf(slices.Values(tasks)), 0
 	}
 	return jobs
 }

@@ -78,7 +78,7 @@ func TestOrderAndArrays(t *testing.T) {
 
 func TestPendingTasksFoldIntoTheirArray(t *testing.T) {
 	for args, want := range map[string]string{
-		"":          "5_1:Priority 5_4:Priority 5_[0,2-3,9%1]:Priority,JobHeldUser",
+		"":          "5_1:Priority 5_4:Priority 5_[0,2-3,9]:Priority,JobHeldUser",
 		"-r":        "5_0:JobHeldUser 5_1:Priority 5_4:Priority 5_9:JobHeldUser 5_2:Priority 5_3:Priority",
 		"-j5_0,5_2": "5_0:JobHeldUser 5_1:Priority 5_4:Priority 5_9:JobHeldUser 5_[2-3]:Priority",
 	} {
