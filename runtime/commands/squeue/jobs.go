@@ -2,8 +2,10 @@ package squeue
 
 import (
 	"cmp"
+	"runtime/debug"
 	"slices"
 	"strings"
+	"sync"
 
 	"cluster/runtime/client"
 	"cluster/runtime/commands/cli"
@@ -15,8 +17,16 @@ import (
 	"cluster/runtime/wire"
 )
 
-// loadJobsFailed starts the line that portals such as batchspawner take for a passing outage.
-const loadJobsFailed = "slurm_load_jobs error"
+// loadFailed puts Slurm's exact line before any detail. Portals such as batchspawner tell an outage from a
+// lost job by how the message starts.
+func loadFailed(err error) error {
+	refusal := model.ErrorOf(err)
+	text := "slurm_load_jobs error: " + refusal.Code.String()
+	if refusal.Note != "" {
+		text += "\nsqueue: error: " + refusal.Note
+	}
+	return cli.Raw(text)
+}
 
 // jobRow is a line of the table of jobs.
 type jobRow struct {
@@ -79,11 +89,13 @@ func loadJobs(c *cli.Command, o *options, q *query) (*wire.JobList, error) {
 		return all, nil
 	}
 	request := &wire.ListJobs{Filter: q.filter, Hidden: o.all, Forecast: q.forecast}
-	first := true
+	// All of a long answer stays in use until it is printed, so collecting garbage meanwhile frees nothing.
+	first, growFreely := true, sync.OnceFunc(func() { debug.SetGCPercent(800) })
 	err := client.List(c.Client, request, func(part *wire.JobList) error {
 		if first {
 			all, first = part, false
 		} else {
+			growFreely()
 			all.Jobs = append(all.Jobs, part.Jobs...)
 		}
 		return nil
@@ -93,7 +105,7 @@ func loadJobs(c *cli.Command, o *options, q *query) (*wire.JobList, error) {
 		err = model.CodeInvalidJobID.Err()
 	}
 	if err != nil {
-		return nil, cli.Refusal(loadJobsFailed, err)
+		return nil, loadFailed(err)
 	}
 	all.Jobs = slices.DeleteFunc(all.Jobs, func(job *model.Job) bool { return !o.wanted(job) })
 	if !o.JSON {

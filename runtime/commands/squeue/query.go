@@ -130,7 +130,7 @@ func lookUpUsers(c *cli.Command, names []string) ([]model.UID, error) {
 	}
 	users, err := c.Users(names...)
 	if err != nil {
-		return nil, cli.Refusal(loadJobsFailed, err)
+		return nil, loadFailed(err)
 	}
 	ids := []model.UID{}
 	for i, user := range users {
@@ -180,7 +180,7 @@ func lookUpNodes(c *cli.Command, list *string) ([]string, error) {
 func loadNodes(c *cli.Command) (*wire.NodeList, error) {
 	var list wire.NodeList
 	if err := c.Client.Call(&wire.ListNodes{}, &list); err != nil {
-		return nil, cli.Refusal(loadJobsFailed, err)
+		return nil, loadFailed(err)
 	}
 	return &list, nil
 }

@@ -2,11 +2,14 @@ package squeue
 
 import (
 	"bytes"
+	"fmt"
 	"io"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
+	"cluster/runtime/client"
 	"cluster/runtime/commands/cli"
 	"cluster/runtime/commands/describe"
 	"cluster/runtime/commands/format"
@@ -161,6 +164,21 @@ func TestRefusals(t *testing.T) {
 		if status != 1 || !strings.HasPrefix(stderr.String(), want) {
 			t.Errorf("%s gives %d, %q; want %q", args, status, &stderr, want)
 		}
+	}
+}
+
+func TestAnOutageStartsWithSlurmsLine(t *testing.T) {
+	const want = "slurm_load_jobs error: Unable to contact slurm controller"
+	var stderr bytes.Buffer
+	status := Main(&cli.Command{
+		Name: "squeue", Args: []string{"-j1"}, Stderr: &stderr, Client: &client.Client{Socket: filepath.Join(t.TempDir(), "none")},
+	})
+	if got := stderr.String(); status != 1 || !strings.HasPrefix(got, want) || !strings.Contains(got, "cluster-relay") {
+		t.Errorf("without a relay: %d, %q", status, got)
+	}
+	uncertain := fmt.Errorf("%w: %w", client.ErrUncertain, model.CodeUnavailable.Err())
+	if got := loadFailed(uncertain).Error(); !strings.HasPrefix(got, want) {
+		t.Errorf("after a broken call: %q", got)
 	}
 }
 
