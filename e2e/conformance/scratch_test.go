@@ -146,8 +146,8 @@ func (s scratch) run(t *testing.T, launcher []string) bool {
 	)...)
 	command.Dir, command.Env, command.Stdout, command.Stderr = s.path("work"), s.environment(), log, log
 	must(t, command.Start())
-	ended := make(chan error, 1)
-	go func() { ended <- command.Wait() }()
+	ended := make(chan struct{})
+	go func() { _ = command.Wait(); close(ended) }() // the file "done" tells how it went
 	for {
 		select {
 		case <-ended:

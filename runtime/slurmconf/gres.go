@@ -143,7 +143,7 @@ func (l *loader) attachGres(line *gresLine) error {
 	case shared:
 		return nil // their files are the GPUs', and slurm.conf has their counts
 	case len(line.Files) > 0 && line.Count > 0 && line.Count != int64(len(line.Files)):
-		return fmt.Errorf("Count=%d, but File names %d devices", line.Count, len(line.Files))
+		return fmt.Errorf("the Count is %d, but File names %d devices", line.Count, len(line.Files))
 	}
 	names, err := l.expand(line.nodes)
 	if line.nodes == "" {
