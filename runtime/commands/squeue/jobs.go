@@ -88,7 +88,7 @@ func loadJobs(c *cli.Command, o *options, q *query) (*wire.JobList, error) {
 	if q.nothing {
 		return all, nil
 	}
-	request := &wire.ListJobs{Filter: q.filter, Hidden: o.all, Forecast: q.forecast}
+	request := &wire.ListJobs{Filter: q.filter, Hidden: o.all || o.onlyState, Forecast: q.forecast}
 	// All of a long answer stays in use until it is printed, so collecting garbage meanwhile frees nothing.
 	first, growFreely := true, sync.OnceFunc(func() { debug.SetGCPercent(800) })
 	err := client.List(c.Client, request, func(part *wire.JobList) error {
