@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"syscall"
 
 	"github.com/aymanbagabas/go-udiff"
@@ -105,7 +106,12 @@ func (r *Run) placeFile(entry Entry) error {
 		r.plan.Uploads = include(r.plan.Uploads, entry.SHA256)
 	}
 	r.manifest.Files[entry.Path] = Installed{Digest: before.Digest, Label: entry.Label, Then: entry.Then}
-	r.need(entry.Then...)
+	if !ours && now.info == nil && strings.HasSuffix(entry.Path, ".service") {
+		// systemd reads a new service when it is first asked for it, and a reload is the dearest step of an install.
+		r.need(exclude(entry.Then, ReloadSystemd)...)
+	} else {
+		r.need(entry.Then...)
+	}
 	r.change(change, func() error { return r.install(entry, after) })
 	return nil
 }

@@ -100,11 +100,13 @@ func (r *Run) startUnits() error {
 	return nil
 }
 
-// run starts or restarts units. It tries twice, because systemd refuses a unit that has lately failed often.
+// run starts or restarts units. It tries twice, because systemd refuses a unit that has lately failed often,
+// and its older releases remember that a unit was missing.
 func run(verb string, units []string) error {
 	if systemctl(verb, units...) == nil {
 		return nil
 	}
+	_ = systemctl("daemon-reload")
 	_ = systemctl("reset-failed", units...)
 	err := systemctl(verb, units...)
 	if err == nil {
