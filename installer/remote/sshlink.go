@@ -19,8 +19,9 @@ const (
 	// keepAliveTimeout is how long a host may be silent before it counts as lost. An answer can queue behind
 	// a channel window's worth of upload.
 	keepAliveTimeout = 25 * time.Second
-	// sftpPacket is near the largest write that OpenSSH takes (256 KiB with its header).
-	sftpPacket = 255 << 10
+	// sftpWrites of 32 KiB are under way at once. With four times as many, sshd spends most of its time
+	// growing its buffers.
+	sftpWrites = 16
 )
 
 // sshLink is one SSH connection, which carries everything that is done on its host.
@@ -35,11 +36,7 @@ type sshLink struct {
 func newSSHLink(client *ssh.Client) *sshLink {
 	link := &sshLink{client: client, closed: make(chan struct{})}
 	link.files = sync.OnceValues(func() (*sftp.Client, error) {
-		var options []sftp.ClientOption
-		if bytes.Contains(client.ServerVersion(), []byte("OpenSSH")) {
-			options = append(options, sftp.MaxPacketUnchecked(sftpPacket))
-		}
-		return sftp.NewClient(client, append(options, sftp.UseConcurrentWrites(true), sftp.MaxConcurrentRequestsPerFile(8))...)
+		return sftp.NewClient(client, sftp.UseConcurrentWrites(true), sftp.MaxConcurrentRequestsPerFile(sftpWrites))
 	})
 	link.watcher.Go(link.keepAlive)
 	return link
