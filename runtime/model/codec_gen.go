@@ -7,6 +7,330 @@ import (
 )
 
 // MarshalMsg implements msgp.Marshaler
+func (z Account) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// check for omitted fields
+	zb0001Len := uint32(3)
+	var zb0001Mask uint8 /* 3 bits */
+	_ = zb0001Mask
+	if z.Name == "" {
+		zb0001Len--
+		zb0001Mask |= 0x1
+	}
+	if z.Description == "" {
+		zb0001Len--
+		zb0001Mask |= 0x2
+	}
+	if z.Organization == "" {
+		zb0001Len--
+		zb0001Mask |= 0x4
+	}
+	// variable map header, size zb0001Len
+	o = append(o, 0x80|uint8(zb0001Len))
+
+	// skip if no fields are to be emitted
+	if zb0001Len != 0 {
+		if (zb0001Mask & 0x1) == 0 { // if not omitted
+			// string "1"
+			o = append(o, 0xa1, 0x31)
+			o = msgp.AppendString(o, z.Name)
+		}
+		if (zb0001Mask & 0x2) == 0 { // if not omitted
+			// string "2"
+			o = append(o, 0xa1, 0x32)
+			o = msgp.AppendString(o, z.Description)
+		}
+		if (zb0001Mask & 0x4) == 0 { // if not omitted
+			// string "3"
+			o = append(o, 0xa1, 0x33)
+			o = msgp.AppendString(o, z.Organization)
+		}
+	}
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *Account) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var field []byte
+	_ = field
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	for zb0001 > 0 {
+		zb0001--
+		field, bts, err = msgp.ReadMapKeyZC(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		switch msgp.UnsafeString(field) {
+		case "1":
+			z.Name, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Name")
+				return
+			}
+		case "2":
+			z.Description, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Description")
+				return
+			}
+		case "3":
+			z.Organization, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Organization")
+				return
+			}
+		default:
+			bts, err = msgp.Skip(bts)
+			if err != nil {
+				err = msgp.WrapError(err)
+				return
+			}
+		}
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z Account) Msgsize() (s int) {
+	s = 1 + 2 + msgp.StringPrefixSize + len(z.Name) + 2 + msgp.StringPrefixSize + len(z.Description) + 2 + msgp.StringPrefixSize + len(z.Organization)
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
+func (z *Accounting) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// check for omitted fields
+	zb0001Len := uint32(9)
+	var zb0001Mask uint16 /* 9 bits */
+	_ = zb0001Mask
+	if z.Associations == false {
+		zb0001Len--
+		zb0001Mask |= 0x1
+	}
+	if z.Limits == false {
+		zb0001Len--
+		zb0001Mask |= 0x2
+	}
+	if z.QOS == false {
+		zb0001Len--
+		zb0001Mask |= 0x4
+	}
+	if z.Safe == false {
+		zb0001Len--
+		zb0001Mask |= 0x8
+	}
+	if z.EnrollAccount == "" {
+		zb0001Len--
+		zb0001Mask |= 0x10
+	}
+	if z.HalfLife == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x20
+	}
+	if z.ResetPeriod == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x40
+	}
+	if z.Private == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x80
+	}
+	if z.BillLargest == false {
+		zb0001Len--
+		zb0001Mask |= 0x100
+	}
+	// variable map header, size zb0001Len
+	o = append(o, 0x80|uint8(zb0001Len))
+
+	// skip if no fields are to be emitted
+	if zb0001Len != 0 {
+		if (zb0001Mask & 0x1) == 0 { // if not omitted
+			// string "1"
+			o = append(o, 0xa1, 0x31)
+			o = msgp.AppendBool(o, z.Associations)
+		}
+		if (zb0001Mask & 0x2) == 0 { // if not omitted
+			// string "2"
+			o = append(o, 0xa1, 0x32)
+			o = msgp.AppendBool(o, z.Limits)
+		}
+		if (zb0001Mask & 0x4) == 0 { // if not omitted
+			// string "3"
+			o = append(o, 0xa1, 0x33)
+			o = msgp.AppendBool(o, z.QOS)
+		}
+		if (zb0001Mask & 0x8) == 0 { // if not omitted
+			// string "4"
+			o = append(o, 0xa1, 0x34)
+			o = msgp.AppendBool(o, z.Safe)
+		}
+		if (zb0001Mask & 0x10) == 0 { // if not omitted
+			// string "5"
+			o = append(o, 0xa1, 0x35)
+			o = msgp.AppendString(o, z.EnrollAccount)
+		}
+		if (zb0001Mask & 0x20) == 0 { // if not omitted
+			// string "6"
+			o = append(o, 0xa1, 0x36)
+			o = msgp.AppendInt64(o, int64(z.HalfLife))
+		}
+		if (zb0001Mask & 0x40) == 0 { // if not omitted
+			// string "7"
+			o = append(o, 0xa1, 0x37)
+			o = msgp.AppendUint8(o, uint8(z.ResetPeriod))
+		}
+		if (zb0001Mask & 0x80) == 0 { // if not omitted
+			// string "8"
+			o = append(o, 0xa1, 0x38)
+			o = msgp.AppendUint8(o, uint8(z.Private))
+		}
+		if (zb0001Mask & 0x100) == 0 { // if not omitted
+			// string "9"
+			o = append(o, 0xa1, 0x39)
+			o = msgp.AppendBool(o, z.BillLargest)
+		}
+	}
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *Accounting) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var field []byte
+	_ = field
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	for zb0001 > 0 {
+		zb0001--
+		field, bts, err = msgp.ReadMapKeyZC(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		switch msgp.UnsafeString(field) {
+		case "1":
+			z.Associations, bts, err = msgp.ReadBoolBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Associations")
+				return
+			}
+		case "2":
+			z.Limits, bts, err = msgp.ReadBoolBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Limits")
+				return
+			}
+		case "3":
+			z.QOS, bts, err = msgp.ReadBoolBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "QOS")
+				return
+			}
+		case "4":
+			z.Safe, bts, err = msgp.ReadBoolBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Safe")
+				return
+			}
+		case "5":
+			z.EnrollAccount, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "EnrollAccount")
+				return
+			}
+		case "6":
+			{
+				var zb0002 int64
+				zb0002, bts, err = msgp.ReadInt64Bytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "HalfLife")
+					return
+				}
+				z.HalfLife = Duration(zb0002)
+			}
+		case "7":
+			{
+				var zb0003 uint8
+				zb0003, bts, err = msgp.ReadUint8Bytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "ResetPeriod")
+					return
+				}
+				z.ResetPeriod = ResetPeriod(zb0003)
+			}
+		case "8":
+			{
+				var zb0004 uint8
+				zb0004, bts, err = msgp.ReadUint8Bytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Private")
+					return
+				}
+				z.Private = PrivateData(zb0004)
+			}
+		case "9":
+			z.BillLargest, bts, err = msgp.ReadBoolBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "BillLargest")
+				return
+			}
+		default:
+			bts, err = msgp.Skip(bts)
+			if err != nil {
+				err = msgp.WrapError(err)
+				return
+			}
+		}
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z *Accounting) Msgsize() (s int) {
+	s = 1 + 2 + msgp.BoolSize + 2 + msgp.BoolSize + 2 + msgp.BoolSize + 2 + msgp.BoolSize + 2 + msgp.StringPrefixSize + len(z.EnrollAccount) + 2 + msgp.Int64Size + 2 + msgp.Uint8Size + 2 + msgp.Uint8Size + 2 + msgp.BoolSize
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
+func (z AdminLevel) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	o = msgp.AppendUint8(o, uint8(z))
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *AdminLevel) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	{
+		var zb0001 uint8
+		zb0001, bts, err = msgp.ReadUint8Bytes(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		(*z) = AdminLevel(zb0001)
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z AdminLevel) Msgsize() (s int) {
+	s = msgp.Uint8Size
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
 func (z *Array) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
@@ -298,6 +622,461 @@ func (z *Array) Msgsize() (s int) {
 }
 
 // MarshalMsg implements msgp.Marshaler
+func (z *Association) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// check for omitted fields
+	zb0001Len := uint32(8)
+	var zb0001Mask uint8 /* 8 bits */
+	_ = zb0001Mask
+	if z.Key == (AssociationKey{}) {
+		zb0001Len--
+		zb0001Mask |= 0x1
+	}
+	if z.ID == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x2
+	}
+	if z.Parent == "" {
+		zb0001Len--
+		zb0001Mask |= 0x4
+	}
+	if z.Shares == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x8
+	}
+	if z.Limits == nil {
+		zb0001Len--
+		zb0001Mask |= 0x10
+	}
+	if z.QOS == nil {
+		zb0001Len--
+		zb0001Mask |= 0x20
+	}
+	if z.DefaultQOS == "" {
+		zb0001Len--
+		zb0001Mask |= 0x40
+	}
+	if z.Comment == "" {
+		zb0001Len--
+		zb0001Mask |= 0x80
+	}
+	// variable map header, size zb0001Len
+	o = append(o, 0x80|uint8(zb0001Len))
+
+	// skip if no fields are to be emitted
+	if zb0001Len != 0 {
+		if (zb0001Mask & 0x1) == 0 { // if not omitted
+			// string "1"
+			o = append(o, 0xa1, 0x31)
+			// check for omitted fields
+			zb0002Len := uint32(3)
+			var zb0002Mask uint8 /* 3 bits */
+			_ = zb0002Mask
+			if z.Key.Account == "" {
+				zb0002Len--
+				zb0002Mask |= 0x1
+			}
+			if z.Key.User == "" {
+				zb0002Len--
+				zb0002Mask |= 0x2
+			}
+			if z.Key.Partition == "" {
+				zb0002Len--
+				zb0002Mask |= 0x4
+			}
+			// variable map header, size zb0002Len
+			o = append(o, 0x80|uint8(zb0002Len))
+
+			// skip if no fields are to be emitted
+			if zb0002Len != 0 {
+				if (zb0002Mask & 0x1) == 0 { // if not omitted
+					// string "1"
+					o = append(o, 0xa1, 0x31)
+					o = msgp.AppendString(o, z.Key.Account)
+				}
+				if (zb0002Mask & 0x2) == 0 { // if not omitted
+					// string "2"
+					o = append(o, 0xa1, 0x32)
+					o = msgp.AppendString(o, z.Key.User)
+				}
+				if (zb0002Mask & 0x4) == 0 { // if not omitted
+					// string "3"
+					o = append(o, 0xa1, 0x33)
+					o = msgp.AppendString(o, z.Key.Partition)
+				}
+			}
+		}
+		if (zb0001Mask & 0x2) == 0 { // if not omitted
+			// string "2"
+			o = append(o, 0xa1, 0x32)
+			o = msgp.AppendUint32(o, z.ID)
+		}
+		if (zb0001Mask & 0x4) == 0 { // if not omitted
+			// string "3"
+			o = append(o, 0xa1, 0x33)
+			o = msgp.AppendString(o, z.Parent)
+		}
+		if (zb0001Mask & 0x8) == 0 { // if not omitted
+			// string "4"
+			o = append(o, 0xa1, 0x34)
+			o = msgp.AppendUint32(o, z.Shares)
+		}
+		if (zb0001Mask & 0x10) == 0 { // if not omitted
+			// string "5"
+			o = append(o, 0xa1, 0x35)
+			o = msgp.AppendArrayHeader(o, uint32(len(z.Limits)))
+			for za0001 := range z.Limits {
+				// check for omitted fields
+				zb0003Len := uint32(3)
+				var zb0003Mask uint8 /* 3 bits */
+				_ = zb0003Mask
+				if z.Limits[za0001].Kind == 0 {
+					zb0003Len--
+					zb0003Mask |= 0x1
+				}
+				if z.Limits[za0001].TRES == "" {
+					zb0003Len--
+					zb0003Mask |= 0x2
+				}
+				if z.Limits[za0001].Value == 0 {
+					zb0003Len--
+					zb0003Mask |= 0x4
+				}
+				// variable map header, size zb0003Len
+				o = append(o, 0x80|uint8(zb0003Len))
+
+				// skip if no fields are to be emitted
+				if zb0003Len != 0 {
+					if (zb0003Mask & 0x1) == 0 { // if not omitted
+						// string "1"
+						o = append(o, 0xa1, 0x31)
+						o = msgp.AppendUint8(o, uint8(z.Limits[za0001].Kind))
+					}
+					if (zb0003Mask & 0x2) == 0 { // if not omitted
+						// string "2"
+						o = append(o, 0xa1, 0x32)
+						o = msgp.AppendString(o, z.Limits[za0001].TRES)
+					}
+					if (zb0003Mask & 0x4) == 0 { // if not omitted
+						// string "3"
+						o = append(o, 0xa1, 0x33)
+						o = msgp.AppendInt64(o, z.Limits[za0001].Value)
+					}
+				}
+			}
+		}
+		if (zb0001Mask & 0x20) == 0 { // if not omitted
+			// string "6"
+			o = append(o, 0xa1, 0x36)
+			o = msgp.AppendArrayHeader(o, uint32(len(z.QOS)))
+			for za0002 := range z.QOS {
+				o = msgp.AppendString(o, z.QOS[za0002])
+			}
+		}
+		if (zb0001Mask & 0x40) == 0 { // if not omitted
+			// string "7"
+			o = append(o, 0xa1, 0x37)
+			o = msgp.AppendString(o, z.DefaultQOS)
+		}
+		if (zb0001Mask & 0x80) == 0 { // if not omitted
+			// string "8"
+			o = append(o, 0xa1, 0x38)
+			o = msgp.AppendString(o, z.Comment)
+		}
+	}
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *Association) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var field []byte
+	_ = field
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	for zb0001 > 0 {
+		zb0001--
+		field, bts, err = msgp.ReadMapKeyZC(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		switch msgp.UnsafeString(field) {
+		case "1":
+			var zb0002 uint32
+			zb0002, bts, err = msgp.ReadMapHeaderBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Key")
+				return
+			}
+			for zb0002 > 0 {
+				zb0002--
+				field, bts, err = msgp.ReadMapKeyZC(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Key")
+					return
+				}
+				switch msgp.UnsafeString(field) {
+				case "1":
+					z.Key.Account, bts, err = msgp.ReadStringBytes(bts)
+					if err != nil {
+						err = msgp.WrapError(err, "Key", "Account")
+						return
+					}
+				case "2":
+					z.Key.User, bts, err = msgp.ReadStringBytes(bts)
+					if err != nil {
+						err = msgp.WrapError(err, "Key", "User")
+						return
+					}
+				case "3":
+					z.Key.Partition, bts, err = msgp.ReadStringBytes(bts)
+					if err != nil {
+						err = msgp.WrapError(err, "Key", "Partition")
+						return
+					}
+				default:
+					bts, err = msgp.Skip(bts)
+					if err != nil {
+						err = msgp.WrapError(err, "Key")
+						return
+					}
+				}
+			}
+		case "2":
+			z.ID, bts, err = msgp.ReadUint32Bytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "ID")
+				return
+			}
+		case "3":
+			z.Parent, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Parent")
+				return
+			}
+		case "4":
+			z.Shares, bts, err = msgp.ReadUint32Bytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Shares")
+				return
+			}
+		case "5":
+			var zb0003 uint32
+			zb0003, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Limits")
+				return
+			}
+			if cap(z.Limits) >= int(zb0003) {
+				z.Limits = (z.Limits)[:zb0003]
+			} else {
+				z.Limits = make(Limits, zb0003)
+			}
+			for za0001 := range z.Limits {
+				var zb0004 uint32
+				zb0004, bts, err = msgp.ReadMapHeaderBytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Limits", za0001)
+					return
+				}
+				for zb0004 > 0 {
+					zb0004--
+					field, bts, err = msgp.ReadMapKeyZC(bts)
+					if err != nil {
+						err = msgp.WrapError(err, "Limits", za0001)
+						return
+					}
+					switch msgp.UnsafeString(field) {
+					case "1":
+						{
+							var zb0005 uint8
+							zb0005, bts, err = msgp.ReadUint8Bytes(bts)
+							if err != nil {
+								err = msgp.WrapError(err, "Limits", za0001, "Kind")
+								return
+							}
+							z.Limits[za0001].Kind = LimitKind(zb0005)
+						}
+					case "2":
+						z.Limits[za0001].TRES, bts, err = msgp.ReadStringBytes(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "Limits", za0001, "TRES")
+							return
+						}
+					case "3":
+						z.Limits[za0001].Value, bts, err = msgp.ReadInt64Bytes(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "Limits", za0001, "Value")
+							return
+						}
+					default:
+						bts, err = msgp.Skip(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "Limits", za0001)
+							return
+						}
+					}
+				}
+			}
+		case "6":
+			var zb0006 uint32
+			zb0006, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "QOS")
+				return
+			}
+			if cap(z.QOS) >= int(zb0006) {
+				z.QOS = (z.QOS)[:zb0006]
+			} else {
+				z.QOS = make([]string, zb0006)
+			}
+			for za0002 := range z.QOS {
+				z.QOS[za0002], bts, err = msgp.ReadStringBytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "QOS", za0002)
+					return
+				}
+			}
+		case "7":
+			z.DefaultQOS, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "DefaultQOS")
+				return
+			}
+		case "8":
+			z.Comment, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Comment")
+				return
+			}
+		default:
+			bts, err = msgp.Skip(bts)
+			if err != nil {
+				err = msgp.WrapError(err)
+				return
+			}
+		}
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z *Association) Msgsize() (s int) {
+	s = 1 + 2 + 1 + 2 + msgp.StringPrefixSize + len(z.Key.Account) + 2 + msgp.StringPrefixSize + len(z.Key.User) + 2 + msgp.StringPrefixSize + len(z.Key.Partition) + 2 + msgp.Uint32Size + 2 + msgp.StringPrefixSize + len(z.Parent) + 2 + msgp.Uint32Size + 2 + msgp.ArrayHeaderSize
+	for za0001 := range z.Limits {
+		s += 1 + 2 + msgp.Uint8Size + 2 + msgp.StringPrefixSize + len(z.Limits[za0001].TRES) + 2 + msgp.Int64Size
+	}
+	s += 2 + msgp.ArrayHeaderSize
+	for za0002 := range z.QOS {
+		s += msgp.StringPrefixSize + len(z.QOS[za0002])
+	}
+	s += 2 + msgp.StringPrefixSize + len(z.DefaultQOS) + 2 + msgp.StringPrefixSize + len(z.Comment)
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
+func (z AssociationKey) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// check for omitted fields
+	zb0001Len := uint32(3)
+	var zb0001Mask uint8 /* 3 bits */
+	_ = zb0001Mask
+	if z.Account == "" {
+		zb0001Len--
+		zb0001Mask |= 0x1
+	}
+	if z.User == "" {
+		zb0001Len--
+		zb0001Mask |= 0x2
+	}
+	if z.Partition == "" {
+		zb0001Len--
+		zb0001Mask |= 0x4
+	}
+	// variable map header, size zb0001Len
+	o = append(o, 0x80|uint8(zb0001Len))
+
+	// skip if no fields are to be emitted
+	if zb0001Len != 0 {
+		if (zb0001Mask & 0x1) == 0 { // if not omitted
+			// string "1"
+			o = append(o, 0xa1, 0x31)
+			o = msgp.AppendString(o, z.Account)
+		}
+		if (zb0001Mask & 0x2) == 0 { // if not omitted
+			// string "2"
+			o = append(o, 0xa1, 0x32)
+			o = msgp.AppendString(o, z.User)
+		}
+		if (zb0001Mask & 0x4) == 0 { // if not omitted
+			// string "3"
+			o = append(o, 0xa1, 0x33)
+			o = msgp.AppendString(o, z.Partition)
+		}
+	}
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *AssociationKey) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var field []byte
+	_ = field
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	for zb0001 > 0 {
+		zb0001--
+		field, bts, err = msgp.ReadMapKeyZC(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		switch msgp.UnsafeString(field) {
+		case "1":
+			z.Account, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Account")
+				return
+			}
+		case "2":
+			z.User, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "User")
+				return
+			}
+		case "3":
+			z.Partition, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Partition")
+				return
+			}
+		default:
+			bts, err = msgp.Skip(bts)
+			if err != nil {
+				err = msgp.WrapError(err)
+				return
+			}
+		}
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z AssociationKey) Msgsize() (s int) {
+	s = 1 + 2 + msgp.StringPrefixSize + len(z.Account) + 2 + msgp.StringPrefixSize + len(z.User) + 2 + msgp.StringPrefixSize + len(z.Partition)
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
 func (z Attempt) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
@@ -384,6 +1163,88 @@ func (z Attempt) Msgsize() (s int) {
 }
 
 // MarshalMsg implements msgp.Marshaler
+func (z BillingWeight) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// check for omitted fields
+	zb0001Len := uint32(2)
+	var zb0001Mask uint8 /* 2 bits */
+	_ = zb0001Mask
+	if z.TRES == "" {
+		zb0001Len--
+		zb0001Mask |= 0x1
+	}
+	if z.Weight == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x2
+	}
+	// variable map header, size zb0001Len
+	o = append(o, 0x80|uint8(zb0001Len))
+
+	// skip if no fields are to be emitted
+	if zb0001Len != 0 {
+		if (zb0001Mask & 0x1) == 0 { // if not omitted
+			// string "1"
+			o = append(o, 0xa1, 0x31)
+			o = msgp.AppendString(o, z.TRES)
+		}
+		if (zb0001Mask & 0x2) == 0 { // if not omitted
+			// string "2"
+			o = append(o, 0xa1, 0x32)
+			o = msgp.AppendFloat64(o, z.Weight)
+		}
+	}
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *BillingWeight) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var field []byte
+	_ = field
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	for zb0001 > 0 {
+		zb0001--
+		field, bts, err = msgp.ReadMapKeyZC(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		switch msgp.UnsafeString(field) {
+		case "1":
+			z.TRES, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "TRES")
+				return
+			}
+		case "2":
+			z.Weight, bts, err = msgp.ReadFloat64Bytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Weight")
+				return
+			}
+		default:
+			bts, err = msgp.Skip(bts)
+			if err != nil {
+				err = msgp.WrapError(err)
+				return
+			}
+		}
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z BillingWeight) Msgsize() (s int) {
+	s = 1 + 2 + msgp.StringPrefixSize + len(z.TRES) + 2 + msgp.Float64Size
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
 func (z CPUSet) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	o = msgp.AppendArrayHeader(o, uint32(len(z)))
@@ -420,6 +1281,124 @@ func (z *CPUSet) UnmarshalMsg(bts []byte) (o []byte, err error) {
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z CPUSet) Msgsize() (s int) {
 	s = msgp.ArrayHeaderSize + (len(z) * (msgp.Uint64Size))
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
+func (z *Charge) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// check for omitted fields
+	zb0001Len := uint32(3)
+	var zb0001Mask uint8 /* 3 bits */
+	_ = zb0001Mask
+	if z.Billing == nil {
+		zb0001Len--
+		zb0001Mask |= 0x1
+	}
+	if z.UsageFactor == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x2
+	}
+	if z.PartitionQOS == "" {
+		zb0001Len--
+		zb0001Mask |= 0x4
+	}
+	// variable map header, size zb0001Len
+	o = append(o, 0x80|uint8(zb0001Len))
+
+	// skip if no fields are to be emitted
+	if zb0001Len != 0 {
+		if (zb0001Mask & 0x1) == 0 { // if not omitted
+			// string "1"
+			o = append(o, 0xa1, 0x31)
+			if z.Billing == nil {
+				o = msgp.AppendNil(o)
+			} else {
+				o = msgp.AppendFloat64(o, *z.Billing)
+			}
+		}
+		if (zb0001Mask & 0x2) == 0 { // if not omitted
+			// string "2"
+			o = append(o, 0xa1, 0x32)
+			o = msgp.AppendFloat64(o, z.UsageFactor)
+		}
+		if (zb0001Mask & 0x4) == 0 { // if not omitted
+			// string "3"
+			o = append(o, 0xa1, 0x33)
+			o = msgp.AppendString(o, z.PartitionQOS)
+		}
+	}
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *Charge) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var field []byte
+	_ = field
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	for zb0001 > 0 {
+		zb0001--
+		field, bts, err = msgp.ReadMapKeyZC(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		switch msgp.UnsafeString(field) {
+		case "1":
+			if msgp.IsNil(bts) {
+				bts, err = msgp.ReadNilBytes(bts)
+				if err != nil {
+					return
+				}
+				z.Billing = nil
+			} else {
+				if z.Billing == nil {
+					z.Billing = new(float64)
+				}
+				*z.Billing, bts, err = msgp.ReadFloat64Bytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Billing")
+					return
+				}
+			}
+		case "2":
+			z.UsageFactor, bts, err = msgp.ReadFloat64Bytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "UsageFactor")
+				return
+			}
+		case "3":
+			z.PartitionQOS, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "PartitionQOS")
+				return
+			}
+		default:
+			bts, err = msgp.Skip(bts)
+			if err != nil {
+				err = msgp.WrapError(err)
+				return
+			}
+		}
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z *Charge) Msgsize() (s int) {
+	s = 1 + 2
+	if z.Billing == nil {
+		s += msgp.NilSize
+	} else {
+		s += msgp.Float64Size
+	}
+	s += 2 + msgp.Float64Size + 2 + msgp.StringPrefixSize + len(z.PartitionQOS)
 	return
 }
 
@@ -2167,8 +3146,8 @@ func (z *IO) Msgsize() (s int) {
 func (z *Job) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(45)
-	var zb0001Mask uint64 /* 45 bits */
+	zb0001Len := uint32(46)
+	var zb0001Mask uint64 /* 46 bits */
 	_ = zb0001Mask
 	if z.ID == 0 {
 		zb0001Len--
@@ -2333,6 +3312,10 @@ func (z *Job) MarshalMsg(b []byte) (o []byte, err error) {
 	if z.Backfilled == false {
 		zb0001Len--
 		zb0001Mask |= 0x100000000000
+	}
+	if z.Charge == nil {
+		zb0001Len--
+		zb0001Mask |= 0x200000000000
 	}
 	// variable map header, size zb0001Len
 	o = msgp.AppendMapHeader(o, zb0001Len)
@@ -2690,6 +3673,19 @@ func (z *Job) MarshalMsg(b []byte) (o []byte, err error) {
 			// string "45"
 			o = append(o, 0xa2, 0x34, 0x35)
 			o = msgp.AppendBool(o, z.Backfilled)
+		}
+		if (zb0001Mask & 0x200000000000) == 0 { // if not omitted
+			// string "46"
+			o = append(o, 0xa2, 0x34, 0x36)
+			if z.Charge == nil {
+				o = msgp.AppendNil(o)
+			} else {
+				o, err = z.Charge.MarshalMsg(o)
+				if err != nil {
+					err = msgp.WrapError(err, "Charge")
+					return
+				}
+			}
 		}
 	}
 	return
@@ -3220,6 +4216,23 @@ func (z *Job) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				err = msgp.WrapError(err, "Backfilled")
 				return
 			}
+		case "46":
+			if msgp.IsNil(bts) {
+				bts, err = msgp.ReadNilBytes(bts)
+				if err != nil {
+					return
+				}
+				z.Charge = nil
+			} else {
+				if z.Charge == nil {
+					z.Charge = new(Charge)
+				}
+				bts, err = z.Charge.UnmarshalMsg(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Charge")
+					return
+				}
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -3266,7 +4279,12 @@ func (z *Job) Msgsize() (s int) {
 	} else {
 		s += z.Preemption.Msgsize()
 	}
-	s += 3 + msgp.BoolSize
+	s += 3 + msgp.BoolSize + 3
+	if z.Charge == nil {
+		s += msgp.NilSize
+	} else {
+		s += z.Charge.Msgsize()
+	}
 	return
 }
 
@@ -6654,6 +7672,255 @@ func (z License) Msgsize() (s int) {
 }
 
 // MarshalMsg implements msgp.Marshaler
+func (z Limit) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// check for omitted fields
+	zb0001Len := uint32(3)
+	var zb0001Mask uint8 /* 3 bits */
+	_ = zb0001Mask
+	if z.Kind == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x1
+	}
+	if z.TRES == "" {
+		zb0001Len--
+		zb0001Mask |= 0x2
+	}
+	if z.Value == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x4
+	}
+	// variable map header, size zb0001Len
+	o = append(o, 0x80|uint8(zb0001Len))
+
+	// skip if no fields are to be emitted
+	if zb0001Len != 0 {
+		if (zb0001Mask & 0x1) == 0 { // if not omitted
+			// string "1"
+			o = append(o, 0xa1, 0x31)
+			o = msgp.AppendUint8(o, uint8(z.Kind))
+		}
+		if (zb0001Mask & 0x2) == 0 { // if not omitted
+			// string "2"
+			o = append(o, 0xa1, 0x32)
+			o = msgp.AppendString(o, z.TRES)
+		}
+		if (zb0001Mask & 0x4) == 0 { // if not omitted
+			// string "3"
+			o = append(o, 0xa1, 0x33)
+			o = msgp.AppendInt64(o, z.Value)
+		}
+	}
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *Limit) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var field []byte
+	_ = field
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	for zb0001 > 0 {
+		zb0001--
+		field, bts, err = msgp.ReadMapKeyZC(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		switch msgp.UnsafeString(field) {
+		case "1":
+			{
+				var zb0002 uint8
+				zb0002, bts, err = msgp.ReadUint8Bytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Kind")
+					return
+				}
+				z.Kind = LimitKind(zb0002)
+			}
+		case "2":
+			z.TRES, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "TRES")
+				return
+			}
+		case "3":
+			z.Value, bts, err = msgp.ReadInt64Bytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Value")
+				return
+			}
+		default:
+			bts, err = msgp.Skip(bts)
+			if err != nil {
+				err = msgp.WrapError(err)
+				return
+			}
+		}
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z Limit) Msgsize() (s int) {
+	s = 1 + 2 + msgp.Uint8Size + 2 + msgp.StringPrefixSize + len(z.TRES) + 2 + msgp.Int64Size
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
+func (z LimitKind) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	o = msgp.AppendUint8(o, uint8(z))
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *LimitKind) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	{
+		var zb0001 uint8
+		zb0001, bts, err = msgp.ReadUint8Bytes(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		(*z) = LimitKind(zb0001)
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z LimitKind) Msgsize() (s int) {
+	s = msgp.Uint8Size
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
+func (z Limits) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	o = msgp.AppendArrayHeader(o, uint32(len(z)))
+	for za0001 := range z {
+		// check for omitted fields
+		zb0001Len := uint32(3)
+		var zb0001Mask uint8 /* 3 bits */
+		_ = zb0001Mask
+		if z[za0001].Kind == 0 {
+			zb0001Len--
+			zb0001Mask |= 0x1
+		}
+		if z[za0001].TRES == "" {
+			zb0001Len--
+			zb0001Mask |= 0x2
+		}
+		if z[za0001].Value == 0 {
+			zb0001Len--
+			zb0001Mask |= 0x4
+		}
+		// variable map header, size zb0001Len
+		o = append(o, 0x80|uint8(zb0001Len))
+
+		// skip if no fields are to be emitted
+		if zb0001Len != 0 {
+			if (zb0001Mask & 0x1) == 0 { // if not omitted
+				// string "1"
+				o = append(o, 0xa1, 0x31)
+				o = msgp.AppendUint8(o, uint8(z[za0001].Kind))
+			}
+			if (zb0001Mask & 0x2) == 0 { // if not omitted
+				// string "2"
+				o = append(o, 0xa1, 0x32)
+				o = msgp.AppendString(o, z[za0001].TRES)
+			}
+			if (zb0001Mask & 0x4) == 0 { // if not omitted
+				// string "3"
+				o = append(o, 0xa1, 0x33)
+				o = msgp.AppendInt64(o, z[za0001].Value)
+			}
+		}
+	}
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *Limits) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var zb0002 uint32
+	zb0002, bts, err = msgp.ReadArrayHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	if cap((*z)) >= int(zb0002) {
+		(*z) = (*z)[:zb0002]
+	} else {
+		(*z) = make(Limits, zb0002)
+	}
+	for zb0001 := range *z {
+		var field []byte
+		_ = field
+		var zb0003 uint32
+		zb0003, bts, err = msgp.ReadMapHeaderBytes(bts)
+		if err != nil {
+			err = msgp.WrapError(err, zb0001)
+			return
+		}
+		for zb0003 > 0 {
+			zb0003--
+			field, bts, err = msgp.ReadMapKeyZC(bts)
+			if err != nil {
+				err = msgp.WrapError(err, zb0001)
+				return
+			}
+			switch msgp.UnsafeString(field) {
+			case "1":
+				{
+					var zb0004 uint8
+					zb0004, bts, err = msgp.ReadUint8Bytes(bts)
+					if err != nil {
+						err = msgp.WrapError(err, zb0001, "Kind")
+						return
+					}
+					(*z)[zb0001].Kind = LimitKind(zb0004)
+				}
+			case "2":
+				(*z)[zb0001].TRES, bts, err = msgp.ReadStringBytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, zb0001, "TRES")
+					return
+				}
+			case "3":
+				(*z)[zb0001].Value, bts, err = msgp.ReadInt64Bytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, zb0001, "Value")
+					return
+				}
+			default:
+				bts, err = msgp.Skip(bts)
+				if err != nil {
+					err = msgp.WrapError(err, zb0001)
+					return
+				}
+			}
+		}
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z Limits) Msgsize() (s int) {
+	s = msgp.ArrayHeaderSize
+	for zb0005 := range z {
+		s += 1 + 2 + msgp.Uint8Size + 2 + msgp.StringPrefixSize + len(z[zb0005].TRES) + 2 + msgp.Int64Size
+	}
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
 func (z MailType) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	o = msgp.AppendUint16(o, uint16(z))
@@ -8511,8 +9778,8 @@ func (z *Owner) Msgsize() (s int) {
 func (z *Partition) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(31)
-	var zb0001Mask uint32 /* 31 bits */
+	zb0001Len := uint32(34)
+	var zb0001Mask uint64 /* 34 bits */
 	_ = zb0001Mask
 	if z.Name == "" {
 		zb0001Len--
@@ -8629,6 +9896,18 @@ func (z *Partition) MarshalMsg(b []byte) (o []byte, err error) {
 	if z.PreemptMode == 0 {
 		zb0001Len--
 		zb0001Mask |= 0x40000000
+	}
+	if z.QOS == "" {
+		zb0001Len--
+		zb0001Mask |= 0x80000000
+	}
+	if z.BillingWeights == nil {
+		zb0001Len--
+		zb0001Mask |= 0x100000000
+	}
+	if z.BillingText == "" {
+		zb0001Len--
+		zb0001Mask |= 0x200000000
 	}
 	// variable map header, size zb0001Len
 	o = msgp.AppendMapHeader(o, zb0001Len)
@@ -8812,6 +10091,51 @@ func (z *Partition) MarshalMsg(b []byte) (o []byte, err error) {
 			// string "31"
 			o = append(o, 0xa2, 0x33, 0x31)
 			o = msgp.AppendUint8(o, uint8(z.PreemptMode))
+		}
+		if (zb0001Mask & 0x80000000) == 0 { // if not omitted
+			// string "32"
+			o = append(o, 0xa2, 0x33, 0x32)
+			o = msgp.AppendString(o, z.QOS)
+		}
+		if (zb0001Mask & 0x100000000) == 0 { // if not omitted
+			// string "33"
+			o = append(o, 0xa2, 0x33, 0x33)
+			o = msgp.AppendArrayHeader(o, uint32(len(z.BillingWeights)))
+			for za0006 := range z.BillingWeights {
+				// check for omitted fields
+				zb0002Len := uint32(2)
+				var zb0002Mask uint8 /* 2 bits */
+				_ = zb0002Mask
+				if z.BillingWeights[za0006].TRES == "" {
+					zb0002Len--
+					zb0002Mask |= 0x1
+				}
+				if z.BillingWeights[za0006].Weight == 0 {
+					zb0002Len--
+					zb0002Mask |= 0x2
+				}
+				// variable map header, size zb0002Len
+				o = append(o, 0x80|uint8(zb0002Len))
+
+				// skip if no fields are to be emitted
+				if zb0002Len != 0 {
+					if (zb0002Mask & 0x1) == 0 { // if not omitted
+						// string "1"
+						o = append(o, 0xa1, 0x31)
+						o = msgp.AppendString(o, z.BillingWeights[za0006].TRES)
+					}
+					if (zb0002Mask & 0x2) == 0 { // if not omitted
+						// string "2"
+						o = append(o, 0xa1, 0x32)
+						o = msgp.AppendFloat64(o, z.BillingWeights[za0006].Weight)
+					}
+				}
+			}
+		}
+		if (zb0001Mask & 0x200000000) == 0 { // if not omitted
+			// string "34"
+			o = append(o, 0xa2, 0x33, 0x34)
+			o = msgp.AppendString(o, z.BillingText)
 		}
 	}
 	return
@@ -9125,6 +10449,66 @@ func (z *Partition) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				}
 				z.PreemptMode = PreemptMode(zb0013)
 			}
+		case "32":
+			z.QOS, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "QOS")
+				return
+			}
+		case "33":
+			var zb0014 uint32
+			zb0014, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "BillingWeights")
+				return
+			}
+			if cap(z.BillingWeights) >= int(zb0014) {
+				z.BillingWeights = (z.BillingWeights)[:zb0014]
+			} else {
+				z.BillingWeights = make([]BillingWeight, zb0014)
+			}
+			for za0006 := range z.BillingWeights {
+				var zb0015 uint32
+				zb0015, bts, err = msgp.ReadMapHeaderBytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "BillingWeights", za0006)
+					return
+				}
+				for zb0015 > 0 {
+					zb0015--
+					field, bts, err = msgp.ReadMapKeyZC(bts)
+					if err != nil {
+						err = msgp.WrapError(err, "BillingWeights", za0006)
+						return
+					}
+					switch msgp.UnsafeString(field) {
+					case "1":
+						z.BillingWeights[za0006].TRES, bts, err = msgp.ReadStringBytes(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "BillingWeights", za0006, "TRES")
+							return
+						}
+					case "2":
+						z.BillingWeights[za0006].Weight, bts, err = msgp.ReadFloat64Bytes(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "BillingWeights", za0006, "Weight")
+							return
+						}
+					default:
+						bts, err = msgp.Skip(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "BillingWeights", za0006)
+							return
+						}
+					}
+				}
+			}
+		case "34":
+			z.BillingText, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "BillingText")
+				return
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -9165,7 +10549,11 @@ func (z *Partition) Msgsize() (s int) {
 	} else {
 		s += msgp.Int64Size
 	}
-	s += 3 + msgp.Int64Size + 3 + msgp.StringPrefixSize + len(z.Alternate) + 3 + msgp.Uint8Size
+	s += 3 + msgp.Int64Size + 3 + msgp.StringPrefixSize + len(z.Alternate) + 3 + msgp.Uint8Size + 3 + msgp.StringPrefixSize + len(z.QOS) + 3 + msgp.ArrayHeaderSize
+	for za0006 := range z.BillingWeights {
+		s += 1 + 2 + msgp.StringPrefixSize + len(z.BillingWeights[za0006].TRES) + 2 + msgp.Float64Size
+	}
+	s += 3 + msgp.StringPrefixSize + len(z.BillingText)
 	return
 }
 
@@ -9954,6 +11342,34 @@ func (z *PriorityWeights) Msgsize() (s int) {
 }
 
 // MarshalMsg implements msgp.Marshaler
+func (z PrivateData) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	o = msgp.AppendUint8(o, uint8(z))
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *PrivateData) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	{
+		var zb0001 uint8
+		zb0001, bts, err = msgp.ReadUint8Bytes(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		(*z) = PrivateData(zb0001)
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z PrivateData) Msgsize() (s int) {
+	s = msgp.Uint8Size
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
 func (z *Process) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
@@ -10119,6 +11535,418 @@ func (z *Process) UnmarshalMsg(bts []byte) (o []byte, err error) {
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *Process) Msgsize() (s int) {
 	s = 1 + 2 + msgp.Uint32Size + 2 + msgp.ArrayHeaderSize + (len(z.Limits) * (5 + msgp.IntSize + msgp.Uint64Size)) + 2 + msgp.BoolSize
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
+func (z *QOS) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// check for omitted fields
+	zb0001Len := uint32(12)
+	var zb0001Mask uint16 /* 12 bits */
+	_ = zb0001Mask
+	if z.Name == "" {
+		zb0001Len--
+		zb0001Mask |= 0x1
+	}
+	if z.ID == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x2
+	}
+	if z.Description == "" {
+		zb0001Len--
+		zb0001Mask |= 0x4
+	}
+	if z.Flags == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x8
+	}
+	if z.Limits == nil {
+		zb0001Len--
+		zb0001Mask |= 0x10
+	}
+	if z.Preempt == nil {
+		zb0001Len--
+		zb0001Mask |= 0x20
+	}
+	if z.PreemptMode == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x40
+	}
+	if z.Within == false {
+		zb0001Len--
+		zb0001Mask |= 0x80
+	}
+	if z.GraceTime == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x100
+	}
+	if z.ExemptTime == nil {
+		zb0001Len--
+		zb0001Mask |= 0x200
+	}
+	if z.UsageFactor == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x400
+	}
+	if z.LimitFactor == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x800
+	}
+	// variable map header, size zb0001Len
+	o = append(o, 0x80|uint8(zb0001Len))
+
+	// skip if no fields are to be emitted
+	if zb0001Len != 0 {
+		if (zb0001Mask & 0x1) == 0 { // if not omitted
+			// string "1"
+			o = append(o, 0xa1, 0x31)
+			o = msgp.AppendString(o, z.Name)
+		}
+		if (zb0001Mask & 0x2) == 0 { // if not omitted
+			// string "2"
+			o = append(o, 0xa1, 0x32)
+			o = msgp.AppendUint32(o, z.ID)
+		}
+		if (zb0001Mask & 0x4) == 0 { // if not omitted
+			// string "3"
+			o = append(o, 0xa1, 0x33)
+			o = msgp.AppendString(o, z.Description)
+		}
+		if (zb0001Mask & 0x8) == 0 { // if not omitted
+			// string "4"
+			o = append(o, 0xa1, 0x34)
+			o = msgp.AppendUint16(o, uint16(z.Flags))
+		}
+		if (zb0001Mask & 0x10) == 0 { // if not omitted
+			// string "5"
+			o = append(o, 0xa1, 0x35)
+			o = msgp.AppendArrayHeader(o, uint32(len(z.Limits)))
+			for za0001 := range z.Limits {
+				// check for omitted fields
+				zb0002Len := uint32(3)
+				var zb0002Mask uint8 /* 3 bits */
+				_ = zb0002Mask
+				if z.Limits[za0001].Kind == 0 {
+					zb0002Len--
+					zb0002Mask |= 0x1
+				}
+				if z.Limits[za0001].TRES == "" {
+					zb0002Len--
+					zb0002Mask |= 0x2
+				}
+				if z.Limits[za0001].Value == 0 {
+					zb0002Len--
+					zb0002Mask |= 0x4
+				}
+				// variable map header, size zb0002Len
+				o = append(o, 0x80|uint8(zb0002Len))
+
+				// skip if no fields are to be emitted
+				if zb0002Len != 0 {
+					if (zb0002Mask & 0x1) == 0 { // if not omitted
+						// string "1"
+						o = append(o, 0xa1, 0x31)
+						o = msgp.AppendUint8(o, uint8(z.Limits[za0001].Kind))
+					}
+					if (zb0002Mask & 0x2) == 0 { // if not omitted
+						// string "2"
+						o = append(o, 0xa1, 0x32)
+						o = msgp.AppendString(o, z.Limits[za0001].TRES)
+					}
+					if (zb0002Mask & 0x4) == 0 { // if not omitted
+						// string "3"
+						o = append(o, 0xa1, 0x33)
+						o = msgp.AppendInt64(o, z.Limits[za0001].Value)
+					}
+				}
+			}
+		}
+		if (zb0001Mask & 0x20) == 0 { // if not omitted
+			// string "6"
+			o = append(o, 0xa1, 0x36)
+			o = msgp.AppendArrayHeader(o, uint32(len(z.Preempt)))
+			for za0002 := range z.Preempt {
+				o = msgp.AppendString(o, z.Preempt[za0002])
+			}
+		}
+		if (zb0001Mask & 0x40) == 0 { // if not omitted
+			// string "7"
+			o = append(o, 0xa1, 0x37)
+			o = msgp.AppendUint8(o, uint8(z.PreemptMode))
+		}
+		if (zb0001Mask & 0x80) == 0 { // if not omitted
+			// string "8"
+			o = append(o, 0xa1, 0x38)
+			o = msgp.AppendBool(o, z.Within)
+		}
+		if (zb0001Mask & 0x100) == 0 { // if not omitted
+			// string "9"
+			o = append(o, 0xa1, 0x39)
+			o = msgp.AppendInt64(o, int64(z.GraceTime))
+		}
+		if (zb0001Mask & 0x200) == 0 { // if not omitted
+			// string "10"
+			o = append(o, 0xa2, 0x31, 0x30)
+			if z.ExemptTime == nil {
+				o = msgp.AppendNil(o)
+			} else {
+				o = msgp.AppendInt64(o, int64(*z.ExemptTime))
+			}
+		}
+		if (zb0001Mask & 0x400) == 0 { // if not omitted
+			// string "11"
+			o = append(o, 0xa2, 0x31, 0x31)
+			o = msgp.AppendFloat64(o, z.UsageFactor)
+		}
+		if (zb0001Mask & 0x800) == 0 { // if not omitted
+			// string "12"
+			o = append(o, 0xa2, 0x31, 0x32)
+			o = msgp.AppendFloat64(o, z.LimitFactor)
+		}
+	}
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *QOS) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var field []byte
+	_ = field
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	for zb0001 > 0 {
+		zb0001--
+		field, bts, err = msgp.ReadMapKeyZC(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		switch msgp.UnsafeString(field) {
+		case "1":
+			z.Name, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Name")
+				return
+			}
+		case "2":
+			z.ID, bts, err = msgp.ReadUint32Bytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "ID")
+				return
+			}
+		case "3":
+			z.Description, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Description")
+				return
+			}
+		case "4":
+			{
+				var zb0002 uint16
+				zb0002, bts, err = msgp.ReadUint16Bytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Flags")
+					return
+				}
+				z.Flags = QOSFlags(zb0002)
+			}
+		case "5":
+			var zb0003 uint32
+			zb0003, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Limits")
+				return
+			}
+			if cap(z.Limits) >= int(zb0003) {
+				z.Limits = (z.Limits)[:zb0003]
+			} else {
+				z.Limits = make(Limits, zb0003)
+			}
+			for za0001 := range z.Limits {
+				var zb0004 uint32
+				zb0004, bts, err = msgp.ReadMapHeaderBytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Limits", za0001)
+					return
+				}
+				for zb0004 > 0 {
+					zb0004--
+					field, bts, err = msgp.ReadMapKeyZC(bts)
+					if err != nil {
+						err = msgp.WrapError(err, "Limits", za0001)
+						return
+					}
+					switch msgp.UnsafeString(field) {
+					case "1":
+						{
+							var zb0005 uint8
+							zb0005, bts, err = msgp.ReadUint8Bytes(bts)
+							if err != nil {
+								err = msgp.WrapError(err, "Limits", za0001, "Kind")
+								return
+							}
+							z.Limits[za0001].Kind = LimitKind(zb0005)
+						}
+					case "2":
+						z.Limits[za0001].TRES, bts, err = msgp.ReadStringBytes(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "Limits", za0001, "TRES")
+							return
+						}
+					case "3":
+						z.Limits[za0001].Value, bts, err = msgp.ReadInt64Bytes(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "Limits", za0001, "Value")
+							return
+						}
+					default:
+						bts, err = msgp.Skip(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "Limits", za0001)
+							return
+						}
+					}
+				}
+			}
+		case "6":
+			var zb0006 uint32
+			zb0006, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Preempt")
+				return
+			}
+			if cap(z.Preempt) >= int(zb0006) {
+				z.Preempt = (z.Preempt)[:zb0006]
+			} else {
+				z.Preempt = make([]string, zb0006)
+			}
+			for za0002 := range z.Preempt {
+				z.Preempt[za0002], bts, err = msgp.ReadStringBytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Preempt", za0002)
+					return
+				}
+			}
+		case "7":
+			{
+				var zb0007 uint8
+				zb0007, bts, err = msgp.ReadUint8Bytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "PreemptMode")
+					return
+				}
+				z.PreemptMode = PreemptMode(zb0007)
+			}
+		case "8":
+			z.Within, bts, err = msgp.ReadBoolBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Within")
+				return
+			}
+		case "9":
+			{
+				var zb0008 int64
+				zb0008, bts, err = msgp.ReadInt64Bytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "GraceTime")
+					return
+				}
+				z.GraceTime = Duration(zb0008)
+			}
+		case "10":
+			if msgp.IsNil(bts) {
+				bts, err = msgp.ReadNilBytes(bts)
+				if err != nil {
+					return
+				}
+				z.ExemptTime = nil
+			} else {
+				if z.ExemptTime == nil {
+					z.ExemptTime = new(Duration)
+				}
+				{
+					var zb0009 int64
+					zb0009, bts, err = msgp.ReadInt64Bytes(bts)
+					if err != nil {
+						err = msgp.WrapError(err, "ExemptTime")
+						return
+					}
+					*z.ExemptTime = Duration(zb0009)
+				}
+			}
+		case "11":
+			z.UsageFactor, bts, err = msgp.ReadFloat64Bytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "UsageFactor")
+				return
+			}
+		case "12":
+			z.LimitFactor, bts, err = msgp.ReadFloat64Bytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "LimitFactor")
+				return
+			}
+		default:
+			bts, err = msgp.Skip(bts)
+			if err != nil {
+				err = msgp.WrapError(err)
+				return
+			}
+		}
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z *QOS) Msgsize() (s int) {
+	s = 1 + 2 + msgp.StringPrefixSize + len(z.Name) + 2 + msgp.Uint32Size + 2 + msgp.StringPrefixSize + len(z.Description) + 2 + msgp.Uint16Size + 2 + msgp.ArrayHeaderSize
+	for za0001 := range z.Limits {
+		s += 1 + 2 + msgp.Uint8Size + 2 + msgp.StringPrefixSize + len(z.Limits[za0001].TRES) + 2 + msgp.Int64Size
+	}
+	s += 2 + msgp.ArrayHeaderSize
+	for za0002 := range z.Preempt {
+		s += msgp.StringPrefixSize + len(z.Preempt[za0002])
+	}
+	s += 2 + msgp.Uint8Size + 2 + msgp.BoolSize + 2 + msgp.Int64Size + 3
+	if z.ExemptTime == nil {
+		s += msgp.NilSize
+	} else {
+		s += msgp.Int64Size
+	}
+	s += 3 + msgp.Float64Size + 3 + msgp.Float64Size
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
+func (z QOSFlags) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	o = msgp.AppendUint16(o, uint16(z))
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *QOSFlags) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	{
+		var zb0001 uint16
+		zb0001, bts, err = msgp.ReadUint16Bytes(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		(*z) = QOSFlags(zb0001)
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z QOSFlags) Msgsize() (s int) {
+	s = msgp.Uint16Size
 	return
 }
 
@@ -10547,6 +12375,34 @@ func (z *Reservation) Msgsize() (s int) {
 		s += 1 + 2 + msgp.StringPrefixSize + len(z.Licenses[za0001].Name) + 2 + msgp.Int64Size
 	}
 	s += 2 + msgp.BoolSize
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
+func (z ResetPeriod) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	o = msgp.AppendUint8(o, uint8(z))
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *ResetPeriod) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	{
+		var zb0001 uint8
+		zb0001, bts, err = msgp.ReadUint8Bytes(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		(*z) = ResetPeriod(zb0001)
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z ResetPeriod) Msgsize() (s int) {
+	s = msgp.Uint8Size
 	return
 }
 
@@ -11277,8 +13133,8 @@ func (z Setting) Msgsize() (s int) {
 func (z *Settings) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(43)
-	var zb0001Mask uint64 /* 43 bits */
+	zb0001Len := uint32(44)
+	var zb0001Mask uint64 /* 44 bits */
 	_ = zb0001Mask
 	if z.ClusterName == "" {
 		zb0001Len--
@@ -11780,6 +13636,13 @@ func (z *Settings) MarshalMsg(b []byte) (o []byte, err error) {
 			o = append(o, 0xa2, 0x34, 0x33)
 			o = msgp.AppendInt64(o, int64(z.PreemptExemptTime))
 		}
+		// string "44"
+		o = append(o, 0xa2, 0x34, 0x34)
+		o, err = z.Accounting.MarshalMsg(o)
+		if err != nil {
+			err = msgp.WrapError(err, "Accounting")
+			return
+		}
 	}
 	return
 }
@@ -12272,6 +14135,12 @@ func (z *Settings) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				}
 				z.PreemptExemptTime = Duration(zb0021)
 			}
+		case "44":
+			bts, err = z.Accounting.UnmarshalMsg(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Accounting")
+				return
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -12302,7 +14171,7 @@ func (z *Settings) Msgsize() (s int) {
 	for za0004 := range z.Licenses {
 		s += 1 + 2 + msgp.StringPrefixSize + len(z.Licenses[za0004].Name) + 2 + msgp.Int64Size
 	}
-	s += 3 + msgp.ArrayHeaderSize + (len(z.PropagateLimits) * (msgp.IntSize)) + 3 + msgp.BoolSize + 3 + msgp.StringPrefixSize + len(z.TmpFS) + 3 + msgp.StringPrefixSize + len(z.MailProg) + 3 + msgp.StringPrefixSize + len(z.MailDomain) + 3 + msgp.StringPrefixSize + len(z.MailServer) + 3 + msgp.StringPrefixSize + len(z.MailFrom) + 3 + z.Weights.Msgsize() + 3 + msgp.BoolSize + 3 + msgp.Uint8Size + 3 + msgp.Uint8Size + 3 + msgp.Int64Size
+	s += 3 + msgp.ArrayHeaderSize + (len(z.PropagateLimits) * (msgp.IntSize)) + 3 + msgp.BoolSize + 3 + msgp.StringPrefixSize + len(z.TmpFS) + 3 + msgp.StringPrefixSize + len(z.MailProg) + 3 + msgp.StringPrefixSize + len(z.MailDomain) + 3 + msgp.StringPrefixSize + len(z.MailServer) + 3 + msgp.StringPrefixSize + len(z.MailFrom) + 3 + z.Weights.Msgsize() + 3 + msgp.BoolSize + 3 + msgp.Uint8Size + 3 + msgp.Uint8Size + 3 + msgp.Int64Size + 3 + z.Accounting.Msgsize()
 	return
 }
 
@@ -13796,8 +15665,8 @@ func (z *StepSpec) Msgsize() (s int) {
 func (z *TRES) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(5)
-	var zb0001Mask uint8 /* 5 bits */
+	zb0001Len := uint32(6)
+	var zb0001Mask uint8 /* 6 bits */
 	_ = zb0001Mask
 	if z.CPUs == 0 {
 		zb0001Len--
@@ -13818,6 +15687,10 @@ func (z *TRES) MarshalMsg(b []byte) (o []byte, err error) {
 	if z.Licenses == nil {
 		zb0001Len--
 		zb0001Mask |= 0x10
+	}
+	if z.Billing == nil {
+		zb0001Len--
+		zb0001Mask |= 0x20
 	}
 	// variable map header, size zb0001Len
 	o = append(o, 0x80|uint8(zb0001Len))
@@ -13884,6 +15757,15 @@ func (z *TRES) MarshalMsg(b []byte) (o []byte, err error) {
 						o = msgp.AppendInt64(o, z.Licenses[za0002].Count)
 					}
 				}
+			}
+		}
+		if (zb0001Mask & 0x20) == 0 { // if not omitted
+			// string "6"
+			o = append(o, 0xa1, 0x36)
+			if z.Billing == nil {
+				o = msgp.AppendNil(o)
+			} else {
+				o = msgp.AppendFloat64(o, *z.Billing)
 			}
 		}
 	}
@@ -13997,6 +15879,23 @@ func (z *TRES) UnmarshalMsg(bts []byte) (o []byte, err error) {
 					}
 				}
 			}
+		case "6":
+			if msgp.IsNil(bts) {
+				bts, err = msgp.ReadNilBytes(bts)
+				if err != nil {
+					return
+				}
+				z.Billing = nil
+			} else {
+				if z.Billing == nil {
+					z.Billing = new(float64)
+				}
+				*z.Billing, bts, err = msgp.ReadFloat64Bytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Billing")
+					return
+				}
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -14018,6 +15917,12 @@ func (z *TRES) Msgsize() (s int) {
 	s += 2 + msgp.ArrayHeaderSize
 	for za0002 := range z.Licenses {
 		s += 1 + 2 + msgp.StringPrefixSize + len(z.Licenses[za0002].Name) + 2 + msgp.Int64Size
+	}
+	s += 2
+	if z.Billing == nil {
+		s += msgp.NilSize
+	} else {
+		s += msgp.Float64Size
 	}
 	return
 }
@@ -14531,6 +16436,141 @@ func (z *Usage) UnmarshalMsg(bts []byte) (o []byte, err error) {
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *Usage) Msgsize() (s int) {
 	s = 1 + 2 + msgp.Int64Size + 2 + msgp.Int64Size + 2 + msgp.Int64Size + 2 + msgp.StringPrefixSize + len(z.MaxRSSNode)
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
+func (z *User) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// check for omitted fields
+	zb0001Len := uint32(4)
+	var zb0001Mask uint8 /* 4 bits */
+	_ = zb0001Mask
+	if z.Name == "" {
+		zb0001Len--
+		zb0001Mask |= 0x1
+	}
+	if z.DefaultAccount == "" {
+		zb0001Len--
+		zb0001Mask |= 0x2
+	}
+	if z.Level == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x4
+	}
+	if z.Coordinates == nil {
+		zb0001Len--
+		zb0001Mask |= 0x8
+	}
+	// variable map header, size zb0001Len
+	o = append(o, 0x80|uint8(zb0001Len))
+
+	// skip if no fields are to be emitted
+	if zb0001Len != 0 {
+		if (zb0001Mask & 0x1) == 0 { // if not omitted
+			// string "1"
+			o = append(o, 0xa1, 0x31)
+			o = msgp.AppendString(o, z.Name)
+		}
+		if (zb0001Mask & 0x2) == 0 { // if not omitted
+			// string "2"
+			o = append(o, 0xa1, 0x32)
+			o = msgp.AppendString(o, z.DefaultAccount)
+		}
+		if (zb0001Mask & 0x4) == 0 { // if not omitted
+			// string "3"
+			o = append(o, 0xa1, 0x33)
+			o = msgp.AppendUint8(o, uint8(z.Level))
+		}
+		if (zb0001Mask & 0x8) == 0 { // if not omitted
+			// string "4"
+			o = append(o, 0xa1, 0x34)
+			o = msgp.AppendArrayHeader(o, uint32(len(z.Coordinates)))
+			for za0001 := range z.Coordinates {
+				o = msgp.AppendString(o, z.Coordinates[za0001])
+			}
+		}
+	}
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *User) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var field []byte
+	_ = field
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	for zb0001 > 0 {
+		zb0001--
+		field, bts, err = msgp.ReadMapKeyZC(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		switch msgp.UnsafeString(field) {
+		case "1":
+			z.Name, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Name")
+				return
+			}
+		case "2":
+			z.DefaultAccount, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "DefaultAccount")
+				return
+			}
+		case "3":
+			{
+				var zb0002 uint8
+				zb0002, bts, err = msgp.ReadUint8Bytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Level")
+					return
+				}
+				z.Level = AdminLevel(zb0002)
+			}
+		case "4":
+			var zb0003 uint32
+			zb0003, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Coordinates")
+				return
+			}
+			if cap(z.Coordinates) >= int(zb0003) {
+				z.Coordinates = (z.Coordinates)[:zb0003]
+			} else {
+				z.Coordinates = make([]string, zb0003)
+			}
+			for za0001 := range z.Coordinates {
+				z.Coordinates[za0001], bts, err = msgp.ReadStringBytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Coordinates", za0001)
+					return
+				}
+			}
+		default:
+			bts, err = msgp.Skip(bts)
+			if err != nil {
+				err = msgp.WrapError(err)
+				return
+			}
+		}
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z *User) Msgsize() (s int) {
+	s = 1 + 2 + msgp.StringPrefixSize + len(z.Name) + 2 + msgp.StringPrefixSize + len(z.DefaultAccount) + 2 + msgp.Uint8Size + 2 + msgp.ArrayHeaderSize
+	for za0001 := range z.Coordinates {
+		s += msgp.StringPrefixSize + len(z.Coordinates[za0001])
+	}
 	return
 }
 

@@ -69,6 +69,7 @@ type Settings struct {
 	PreemptType       PreemptType       `msg:"41,omitempty"`
 	PreemptMode       PreemptMode       `msg:"42,omitempty"`
 	PreemptExemptTime Duration          `msg:"43,omitempty"`
+	Accounting        Accounting        `msg:"44,omitempty"`
 }
 
 // EnforcePartLimits tells when a job beyond its partitions' limits is refused, rather than left pending.
@@ -83,37 +84,40 @@ const (
 
 // Partition is a named set of nodes, with its limits.
 type Partition struct {
-	Name              string         `msg:"1,omitempty"`
-	Nodes             string         `msg:"2,omitempty"` // a host list, with ALL and node sets expanded
-	Default           bool           `msg:"3,omitempty"`
-	Hidden            bool           `msg:"4,omitempty"`
-	State             PartitionState `msg:"5,omitempty"`
-	DefaultTime       Duration       `msg:"6,omitempty"` // zero: MaxTime
-	MaxTime           Duration       `msg:"7,omitempty"` // Unlimited if there is none
-	MinNodes          int            `msg:"8,omitempty"`
-	MaxNodes          int            `msg:"9,omitempty"`  // zero: unlimited
-	MaxCPUsPerNode    int            `msg:"10,omitempty"` // zero: unlimited
-	DefaultMemory     Memory         `msg:"11,omitempty"`
-	MaxMemory         Memory         `msg:"12,omitempty"`
-	DefMemPerGPU      MiB            `msg:"13,omitempty"`
-	DefCPUsPerGPU     int            `msg:"14,omitempty"`
-	AllowGroups       []string       `msg:"15,omitempty"` // empty: all
-	AllowAccounts     []string       `msg:"16,omitempty"`
-	DenyAccounts      []string       `msg:"17,omitempty"`
-	AllowQOS          []string       `msg:"18,omitempty"`
-	DenyQOS           []string       `msg:"19,omitempty"`
-	AllocNodes        string         `msg:"20,omitempty"` // a host list of the hosts that may submit; empty: all
-	RootOnly          bool           `msg:"21,omitempty"`
-	DisableRootJobs   bool           `msg:"22,omitempty"`
-	ExclusiveUser     bool           `msg:"23,omitempty"`
-	Exclusive         bool           `msg:"24,omitempty"` // OverSubscribe=EXCLUSIVE
-	LeastLoaded       bool           `msg:"25,omitempty"` // LLN
-	PriorityTier      uint16         `msg:"26,omitempty"`
-	PriorityJobFactor uint16         `msg:"27,omitempty"`
-	OverTimeLimit     *Duration      `msg:"28,omitempty"` // nil: the cluster's
-	GraceTime         Duration       `msg:"29,omitempty"`
-	Alternate         string         `msg:"30,omitempty"`
-	PreemptMode       PreemptMode    `msg:"31,omitempty"`
+	Name              string          `msg:"1,omitempty"`
+	Nodes             string          `msg:"2,omitempty"` // a host list, with ALL and node sets expanded
+	Default           bool            `msg:"3,omitempty"`
+	Hidden            bool            `msg:"4,omitempty"`
+	State             PartitionState  `msg:"5,omitempty"`
+	DefaultTime       Duration        `msg:"6,omitempty"` // zero: MaxTime
+	MaxTime           Duration        `msg:"7,omitempty"` // Unlimited if there is none
+	MinNodes          int             `msg:"8,omitempty"`
+	MaxNodes          int             `msg:"9,omitempty"`  // zero: unlimited
+	MaxCPUsPerNode    int             `msg:"10,omitempty"` // zero: unlimited
+	DefaultMemory     Memory          `msg:"11,omitempty"`
+	MaxMemory         Memory          `msg:"12,omitempty"`
+	DefMemPerGPU      MiB             `msg:"13,omitempty"`
+	DefCPUsPerGPU     int             `msg:"14,omitempty"`
+	AllowGroups       []string        `msg:"15,omitempty"` // empty: all
+	AllowAccounts     []string        `msg:"16,omitempty"`
+	DenyAccounts      []string        `msg:"17,omitempty"`
+	AllowQOS          []string        `msg:"18,omitempty"`
+	DenyQOS           []string        `msg:"19,omitempty"`
+	AllocNodes        string          `msg:"20,omitempty"` // a host list of the hosts that may submit; empty: all
+	RootOnly          bool            `msg:"21,omitempty"`
+	DisableRootJobs   bool            `msg:"22,omitempty"`
+	ExclusiveUser     bool            `msg:"23,omitempty"`
+	Exclusive         bool            `msg:"24,omitempty"` // OverSubscribe=EXCLUSIVE
+	LeastLoaded       bool            `msg:"25,omitempty"` // LLN
+	PriorityTier      uint16          `msg:"26,omitempty"`
+	PriorityJobFactor uint16          `msg:"27,omitempty"`
+	OverTimeLimit     *Duration       `msg:"28,omitempty"` // nil: the cluster's
+	GraceTime         Duration        `msg:"29,omitempty"`
+	Alternate         string          `msg:"30,omitempty"`
+	PreemptMode       PreemptMode     `msg:"31,omitempty"`
+	QOS               string          `msg:"32,omitempty"` // whose limits bind all of its jobs
+	BillingWeights    []BillingWeight `msg:"33,omitempty"`
+	BillingText       string          `msg:"34,omitempty"` // TRESBillingWeights as written
 }
 
 // PartitionState tells whether a partition takes jobs, and whether it starts them.

@@ -64,6 +64,8 @@ const (
 	CodeInTransition
 	CodeInvalidTime
 	CodeInvalidCPUCount
+	CodeAccountingPolicy
+	CodeAccountChange
 )
 
 var codeTexts = [...]string{
@@ -123,6 +125,8 @@ var codeTexts = [...]string{
 	CodeInTransition:          "Job can not be altered now, try again later",
 	CodeInvalidTime:           "Invalid time specified",
 	CodeInvalidCPUCount:       "CPU count specification invalid",
+	CodeAccountingPolicy:      "Job violates accounting/QOS policy (job submit limit, user's size and/or time limits)",
+	CodeAccountChange:         "The accounts cannot be changed so",
 }
 
 func (c Code) String() string {

@@ -52,6 +52,7 @@ type Job struct {
 	Aged         bool        `msg:"43,omitempty"` // it has been eligible for PriorityMaxAge
 	Preemption   *Preemption `msg:"44,omitempty"` // under PreemptSuspend, its CPUs are lent to other jobs
 	Backfilled   bool        `msg:"45,omitempty"` // it started ahead of a job that waited
+	Charge       *Charge     `msg:"46,omitempty"` // nil until it starts
 }
 
 // Hash identifies a stored script or environment by its SHA-256, as raw bytes.

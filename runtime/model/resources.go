@@ -145,6 +145,7 @@ type TRES struct {
 	Nodes    int         `msg:"3,omitempty"`
 	Gres     []GresShare `msg:"4,omitempty"` // one for each name and type, without Indexes
 	Licenses []License   `msg:"5,omitempty"`
+	Billing  *float64    `msg:"6,omitempty"` // by TRESBillingWeights; nil: one for each CPU
 }
 
 // TotalOf adds up shares.

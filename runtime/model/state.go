@@ -101,6 +101,9 @@ const (
 	ReasonJobLaunchFailure
 	ReasonReservation
 	ReasonReservationDeleted
+	ReasonLimit // of an association or QOS, which the job's Detail names
+	ReasonInvalidAccount
+	ReasonInvalidQOS
 )
 
 func (r Reason) String() string {
@@ -110,6 +113,7 @@ func (r Reason) String() string {
 		"PartitionInactive", "PartitionTimeLimit", "PartitionNodeLimit", "PartitionConfig", "BadConstraints",
 		"AccountNotAllowed", "QOSNotAllowed", "MaxMemPerLimit", "NonZeroExitCode", "RaisedSignal", "TimeLimit",
 		"NodeDown", "OutOfMemory", "DeadLine", "JobLaunchFailure", "Reservation", "ReservationDeleted",
+		"AccountingPolicy", "InvalidAccount", "InvalidQOS",
 	}
 	if int(r) >= len(names) {
 		return "?"

@@ -22,7 +22,7 @@ func clusterRows() []key[*cluster] {
 	seconds, minutes := withUnit("sec"), withUnit("min")
 	return []key[c]{
 		lacking("AccountingStorageBackupHost", ""),
-		lacking("AccountingStorageEnforce", "none"),
+		acted("AccountingStorageEnforce", "none", setEnforce).shown(showEnforce),
 		acted("AccountingStorageHost", "", setDbdHost).shown(func(_ string, s c) string { return s.Dbd.Name }),
 		lacking("AccountingStorageExternalHost", ""),
 		unneeded("AccountingStorageParameters", ""),
@@ -71,6 +71,7 @@ func clusterRows() []key[*cluster] {
 		acted("DisableRootJobs", "no", func(s c, v string) error { return setBool(&s.disableRootJobs, v) }).
 			shown(func(_ string, s c) string { return choose(s.disableRootJobs, "yes", "no") }),
 		unneeded("EioTimeout", "60"),
+		acted("EnrollAccount", "", setEnrollAccount).shown(ifSet),
 		acted("EnforcePartLimits", "NO", setEnforcePartLimits).
 			shown(func(_ string, s c) string { return partLimitNames()[s.EnforcePartLimits] }),
 		lacking("Epilog", "").shown(ifSet),
@@ -147,14 +148,16 @@ func clusterRows() []key[*cluster] {
 		lacking("PriorityParameters", ""),
 		lacking("PrioritySiteFactorParameters", ""),
 		lacking("PrioritySiteFactorPlugin", ""),
-		lacking("PriorityDecayHalfLife", "7-00:00:00").shown(multifactorTime),
+		acted("PriorityDecayHalfLife", "7-00:00:00", func(s c, v string) error {
+			return setParsed(&s.Accounting.HalfLife, v, model.ParseDuration)
+		}).shown(multifactorTime),
 		lacking("PriorityCalcPeriod", "00:05:00").shown(multifactorTime),
 		lacking("PriorityFavorSmall", "no").shown(multifactor),
 		lacking("PriorityFlags", "").shown(multifactor),
 		lacking("PriorityMaxAge", "7-00:00:00").shown(multifactorTime),
 		acted("PriorityType", "priority/multifactor", setPriorityType).
 			shown(func(_ string, s c) string { return choose(s.Multifactor, "priority/multifactor", "priority/basic") }),
-		lacking("PriorityUsageResetPeriod", "NONE").shown(multifactor),
+		acted("PriorityUsageResetPeriod", "NONE", setResetPeriod).shown(multifactor),
 		lacking("PriorityWeightAge", "0").shown(multifactor),
 		lacking("PriorityWeightAssoc", "0").shown(multifactor),
 		lacking("PriorityWeightFairShare", "0").shown(multifactor),
@@ -162,7 +165,7 @@ func clusterRows() []key[*cluster] {
 		lacking("PriorityWeightPartition", "0").shown(multifactor),
 		lacking("PriorityWeightQOS", "0").shown(multifactor),
 		lacking("PriorityWeightTRES", "").shown(multifactor),
-		lacking("PrivateData", "none"),
+		acted("PrivateData", "none", setPrivateData).shown(showPrivateData),
 		unneeded("ProctrackType", "proctrack/cgroup"),
 		lacking("Prolog", "").shown(ifSet),
 		lacking("PrologEpilogTimeout", "65534"),

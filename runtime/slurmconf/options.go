@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"cluster/runtime/model"
 )
 
 // The parsers of the keys whose values name plugins or list options.
@@ -112,10 +114,6 @@ func checkStoreFlags(_ *cluster, text string) error {
 	return eachOption(text, func(name string) bool { return name == "job_comment" })
 }
 
-func builtInTRES() []string {
-	return []string{"cpu", "mem", "energy", "node", "billing", "fs/disk", "vmem", "pages"}
-}
-
 func setTrackedTRES(s *cluster, text string) error {
 	s.TrackedTRES = nil
 	var left []string
@@ -124,7 +122,7 @@ func setTrackedTRES(s *cluster, text string) error {
 		switch kind = strings.ToLower(kind); {
 		case name != "" && (kind == "gres" || kind == "license"):
 			s.TrackedTRES = append(s.TrackedTRES, kind+"/"+name)
-		case !slices.Contains(builtInTRES(), strings.ToLower(item)):
+		case !slices.Contains(model.BuiltInTRES(), strings.ToLower(item)):
 			left = append(left, item)
 		}
 	}

@@ -67,7 +67,7 @@ func partitionRows() []key[*model.Partition] {
 		}),
 		acted("PriorityJobFactor", "1", func(p p, v string) error { return setNumber(&p.PriorityJobFactor, v, 0, maxPartitionPriority) }),
 		acted("PriorityTier", "1", func(p p, v string) error { return setNumber(&p.PriorityTier, v, 0, maxPartitionPriority) }),
-		lacking("QOS", ""),
+		acted("QOS", "", func(p p, v string) error { return setText(&p.QOS, strings.ToLower(v)) }),
 		lacking("ReqResv", "NO"),
 		lacking("ResumeTimeout", ""),
 		acted("RootOnly", "NO", func(p p, v string) error { return setBool(&p.RootOnly, v) }),
@@ -75,7 +75,7 @@ func partitionRows() []key[*model.Partition] {
 		acted("State", "UP", func(p p, v string) error { return setChoice(&p.State, v, "UP", "DOWN", "DRAIN", "INACTIVE") }),
 		lacking("SuspendTime", "INFINITE"),
 		lacking("SuspendTimeout", ""),
-		lacking("TRESBillingWeights", ""),
+		acted("TRESBillingWeights", "", setBillingWeights),
 	}
 }
 

@@ -111,5 +111,5 @@ func showSelectTypeParameters(value string, s *cluster) string {
 }
 
 func showTrackedTRES(_ string, s *cluster) string {
-	return strings.Join(slices.Concat(builtInTRES(), s.TrackedTRES), ",")
+	return strings.Join(slices.Concat(model.BuiltInTRES(), s.TrackedTRES), ",")
 }

@@ -80,7 +80,10 @@ func Resolve(s *site.Site, job *model.Job, by Submitter) error {
 	if err != nil {
 		return err
 	}
-	first := partitions[0]
+	if err := resolveAccount(s, job); err != nil {
+		return err
+	}
+	first, open := partitions[0], job.Spec.TimeLimit == 0
 	job.Spec.TimeLimit = cmp.Or(job.Spec.TimeLimit, min(first.DefaultTime, first.MaxTime))
 	job.TimeLimit = cmp.Or(job.Spec.TimeLimit, first.MaxTime)
 	if job.Spec.TimeMin > job.TimeLimit {
@@ -102,6 +105,8 @@ func Resolve(s *site.Site, job *model.Job, by Submitter) error {
 	}
 	job.Requested, job.Tasks = demand.Requested()
 	job.Requested.Licenses = licenses
+	job.Requested.Billing = first.Bill(&job.Requested, s.Settings.Accounting.BillLargest)
+	fitTime(s, first, job, open)
 	return nil
 }
 
@@ -124,8 +129,6 @@ func checkSpec(settings *model.Settings, spec *model.JobSpec) error {
 		return model.CodeInvalidTimeLimit.Err()
 	case spec.Reservation != "":
 		return model.CodeInvalidReservation.Err()
-	case spec.QOS != "" && !strings.EqualFold(spec.QOS, model.DefaultQOS):
-		return model.CodeInvalidQOS.Err()
 	}
 	spec.QOS, spec.Account = strings.ToLower(spec.QOS), strings.ToLower(spec.Account)
 	for _, gres := range r.Gres {

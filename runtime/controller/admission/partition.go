@@ -114,14 +114,15 @@ func Limits(p *site.Partition, job *model.Job, demand *placement.Demand, inGroup
 		return Verdict{model.ReasonAccountNotAllowed, fmt.Sprintf(
 			"uid %d not in group permitted to use this partition (%s). groups allowed: %s",
 			job.Owner.UID, p.Name, strings.Join(p.AllowGroups, ","))}, model.CodeGroupNotPermitted
-	case !permits(p.AllowAccounts, p.DenyAccounts, account):
+	case len(p.AllowAccounts) > 0 && !p.Accounts.Within(account, p.AllowAccounts...),
+		len(p.AllowAccounts) == 0 && p.Accounts.Within(account, p.DenyAccounts...):
 		return Verdict{model.ReasonAccountNotAllowed, notPermitted("account", p, p.AllowAccounts, p.DenyAccounts, account)},
 			model.CodeInvalidAccount
 	case !permits(p.AllowQOS, p.DenyQOS, qos):
 		return Verdict{model.ReasonQOSNotAllowed, notPermitted("QOS", p, p.AllowQOS, p.DenyQOS, qos)}, model.CodeInvalidQOS
-	case p.MaxNodes > 0 && demand.MinNodes() > p.MaxNodes:
+	case p.MaxNodes > 0 && demand.MinNodes() > p.MaxNodes && !Overrides(p, job, model.PartitionMaxNodes):
 		return Verdict{Reason: model.ReasonPartitionConfig}, model.CodeInvalidNodeCount
-	case r.MaxNodes > 0 && r.MaxNodes < p.MinNodes:
+	case r.MaxNodes > 0 && r.MaxNodes < p.MinNodes && !Overrides(p, job, model.PartitionMinNodes):
 		return Verdict{Reason: model.ReasonPartitionNodeLimit}, model.CodeInvalidNodeCount
 	case ExceedsTime(p, job):
 		return Verdict{Reason: model.ReasonPartitionTimeLimit}, model.CodeInvalidTimeLimit
@@ -131,14 +132,15 @@ func Limits(p *site.Partition, job *model.Job, demand *placement.Demand, inGroup
 
 // ExceedsTime reports whether a job needs more time than a partition allows it.
 func ExceedsTime(p *site.Partition, job *model.Job) bool {
-	return !job.Spec.TimeGranted && cmp.Or(job.Spec.TimeMin, job.Spec.TimeLimit) > p.MaxTime
+	return !job.Spec.TimeGranted && cmp.Or(job.Spec.TimeMin, job.Spec.TimeLimit) > p.MaxTime &&
+		!Overrides(p, job, model.PartitionTimeLimit)
 }
 
 // TimeLimitIn returns the limit that a job gets if it starts in a partition now.
 func TimeLimitIn(p *site.Partition, job *model.Job, now model.Time) model.Duration {
 	limit := cmp.Or(job.Spec.TimeLimit, p.MaxTime)
-	if !job.Spec.TimeGranted {
-		limit = min(limit, p.MaxTime)
+	if limit > p.MaxTime && !job.Spec.TimeGranted && !Overrides(p, job, model.PartitionTimeLimit) {
+		limit = p.MaxTime
 	}
 	if deadline := job.Spec.Deadline; deadline != 0 {
 		limit = min(limit, max(deadline.Sub(now)/model.Minute, 1)*model.Minute)

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"cluster/runtime/controller/accounts"
 	"cluster/runtime/hostlist"
 	"cluster/runtime/model"
 )
@@ -15,6 +16,7 @@ type Site struct {
 	Settings   *model.Settings
 	Nodes      []*model.NodeConfig
 	Partitions []*Partition
+	Accounts   *accounts.Book
 
 	positions map[string]int
 	features  map[string]bool
@@ -23,6 +25,7 @@ type Site struct {
 // Partition is a partition with its nodes.
 type Partition struct {
 	*model.Partition
+	Accounts *accounts.Book // the site's
 	// Positions are its nodes, rising.
 	Positions []int
 	// Members are the same in the order that jobs get them: by weight, then by position.
@@ -49,7 +52,18 @@ func New(settings *model.Settings, nodes []*model.NodeConfig, partitions []*mode
 		slices.SortStableFunc(p.Members, func(a, b int) int { return cmp.Compare(nodes[a].Weight, nodes[b].Weight) })
 		s.Partitions = append(s.Partitions, p)
 	}
-	return s
+	return s.WithAccounts(accounts.New())
+}
+
+// WithAccounts returns the same site with other accounts.
+func (s *Site) WithAccounts(book *accounts.Book) *Site {
+	next := *s
+	next.Accounts, next.Partitions = book, make([]*Partition, len(s.Partitions))
+	for i, p := range s.Partitions {
+		next.Partitions[i] = new(*p)
+		next.Partitions[i].Accounts = book
+	}
+	return &next
 }
 
 // Position finds a node by name.

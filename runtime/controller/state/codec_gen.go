@@ -3,10 +3,106 @@
 package state
 
 import (
+	"cluster/runtime/controller/accounts"
 	"cluster/runtime/model"
 
 	"github.com/tinylib/msgp/msgp"
 )
+
+// MarshalMsg implements msgp.Marshaler
+func (z *AccountsHead) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// check for omitted fields
+	zb0001Len := uint32(3)
+	var zb0001Mask uint8 /* 3 bits */
+	_ = zb0001Mask
+	if z.LastAssociation == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x1
+	}
+	if z.LastQOS == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x2
+	}
+	// variable map header, size zb0001Len
+	o = append(o, 0x80|uint8(zb0001Len))
+
+	// skip if no fields are to be emitted
+	if zb0001Len != 0 {
+		if (zb0001Mask & 0x1) == 0 { // if not omitted
+			// string "1"
+			o = append(o, 0xa1, 0x31)
+			o = msgp.AppendUint32(o, z.LastAssociation)
+		}
+		if (zb0001Mask & 0x2) == 0 { // if not omitted
+			// string "2"
+			o = append(o, 0xa1, 0x32)
+			o = msgp.AppendUint32(o, z.LastQOS)
+		}
+		// string "3"
+		o = append(o, 0xa1, 0x33)
+		o, err = z.Cleared.MarshalMsg(o)
+		if err != nil {
+			err = msgp.WrapError(err, "Cleared")
+			return
+		}
+	}
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *AccountsHead) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var field []byte
+	_ = field
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	for zb0001 > 0 {
+		zb0001--
+		field, bts, err = msgp.ReadMapKeyZC(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		switch msgp.UnsafeString(field) {
+		case "1":
+			z.LastAssociation, bts, err = msgp.ReadUint32Bytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "LastAssociation")
+				return
+			}
+		case "2":
+			z.LastQOS, bts, err = msgp.ReadUint32Bytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "LastQOS")
+				return
+			}
+		case "3":
+			bts, err = z.Cleared.UnmarshalMsg(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Cleared")
+				return
+			}
+		default:
+			bts, err = msgp.Skip(bts)
+			if err != nil {
+				err = msgp.WrapError(err)
+				return
+			}
+		}
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z *AccountsHead) Msgsize() (s int) {
+	s = 1 + 2 + msgp.Uint32Size + 2 + msgp.Uint32Size + 2 + z.Cleared.Msgsize()
+	return
+}
 
 // MarshalMsg implements msgp.Marshaler
 func (z *Actor) MarshalMsg(b []byte) (o []byte, err error) {
@@ -525,11 +621,56 @@ func (z *ChangeJobs) Msgsize() (s int) {
 }
 
 // MarshalMsg implements msgp.Marshaler
+func (z ClearUsage) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// map header, size 0
+	_ = z
+	o = append(o, 0x80)
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *ClearUsage) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var field []byte
+	_ = field
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	for zb0001 > 0 {
+		zb0001--
+		field, bts, err = msgp.ReadMapKeyZC(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		switch msgp.UnsafeString(field) {
+		default:
+			bts, err = msgp.Skip(bts)
+			if err != nil {
+				err = msgp.WrapError(err)
+				return
+			}
+		}
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z ClearUsage) Msgsize() (s int) {
+	s = 1
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
 func (z *Command) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(17)
-	var zb0001Mask uint32 /* 17 bits */
+	zb0001Len := uint32(19)
+	var zb0001Mask uint32 /* 19 bits */
 	_ = zb0001Mask
 	if z.Format == 0 {
 		zb0001Len--
@@ -594,6 +735,14 @@ func (z *Command) MarshalMsg(b []byte) (o []byte, err error) {
 	if z.CancelStep == nil {
 		zb0001Len--
 		zb0001Mask |= 0x10000
+	}
+	if z.EndExhausted == nil {
+		zb0001Len--
+		zb0001Mask |= 0x20000
+	}
+	if z.ClearUsage == nil {
+		zb0001Len--
+		zb0001Mask |= 0x40000
 	}
 	// variable map header, size zb0001Len
 	o = msgp.AppendMapHeader(o, zb0001Len)
@@ -1034,6 +1183,47 @@ func (z *Command) MarshalMsg(b []byte) (o []byte, err error) {
 						return
 					}
 				}
+			}
+		}
+		if (zb0001Mask & 0x20000) == 0 { // if not omitted
+			// string "18"
+			o = append(o, 0xa2, 0x31, 0x38)
+			if z.EndExhausted == nil {
+				o = msgp.AppendNil(o)
+			} else {
+				// check for omitted fields
+				zb0013Len := uint32(1)
+				var zb0013Mask uint8 /* 1 bits */
+				_ = zb0013Mask
+				if z.EndExhausted.Attempts == nil {
+					zb0013Len--
+					zb0013Mask |= 0x1
+				}
+				// variable map header, size zb0013Len
+				o = append(o, 0x80|uint8(zb0013Len))
+				if (zb0013Mask & 0x1) == 0 { // if not omitted
+					// string "1"
+					o = append(o, 0xa1, 0x31)
+					o = msgp.AppendArrayHeader(o, uint32(len(z.EndExhausted.Attempts)))
+					for za0003 := range z.EndExhausted.Attempts {
+						o, err = z.EndExhausted.Attempts[za0003].MarshalMsg(o)
+						if err != nil {
+							err = msgp.WrapError(err, "EndExhausted", "Attempts", za0003)
+							return
+						}
+					}
+				}
+			}
+		}
+		if (zb0001Mask & 0x40000) == 0 { // if not omitted
+			// string "19"
+			o = append(o, 0xa2, 0x31, 0x39)
+			if z.ClearUsage == nil {
+				o = msgp.AppendNil(o)
+			} else {
+				// map header, size 0
+				_ = z.ClearUsage
+				o = append(o, 0x80)
 			}
 		}
 	}
@@ -1674,6 +1864,93 @@ func (z *Command) UnmarshalMsg(bts []byte) (o []byte, err error) {
 					}
 				}
 			}
+		case "18":
+			if msgp.IsNil(bts) {
+				bts, err = msgp.ReadNilBytes(bts)
+				if err != nil {
+					return
+				}
+				z.EndExhausted = nil
+			} else {
+				if z.EndExhausted == nil {
+					z.EndExhausted = new(EndExhausted)
+				}
+				var zb0015 uint32
+				zb0015, bts, err = msgp.ReadMapHeaderBytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "EndExhausted")
+					return
+				}
+				for zb0015 > 0 {
+					zb0015--
+					field, bts, err = msgp.ReadMapKeyZC(bts)
+					if err != nil {
+						err = msgp.WrapError(err, "EndExhausted")
+						return
+					}
+					switch msgp.UnsafeString(field) {
+					case "1":
+						var zb0016 uint32
+						zb0016, bts, err = msgp.ReadArrayHeaderBytes(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "EndExhausted", "Attempts")
+							return
+						}
+						if cap(z.EndExhausted.Attempts) >= int(zb0016) {
+							z.EndExhausted.Attempts = (z.EndExhausted.Attempts)[:zb0016]
+						} else {
+							z.EndExhausted.Attempts = make([]model.Attempt, zb0016)
+						}
+						for za0003 := range z.EndExhausted.Attempts {
+							bts, err = z.EndExhausted.Attempts[za0003].UnmarshalMsg(bts)
+							if err != nil {
+								err = msgp.WrapError(err, "EndExhausted", "Attempts", za0003)
+								return
+							}
+						}
+					default:
+						bts, err = msgp.Skip(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "EndExhausted")
+							return
+						}
+					}
+				}
+			}
+		case "19":
+			if msgp.IsNil(bts) {
+				bts, err = msgp.ReadNilBytes(bts)
+				if err != nil {
+					return
+				}
+				z.ClearUsage = nil
+			} else {
+				if z.ClearUsage == nil {
+					z.ClearUsage = new(ClearUsage)
+				}
+				var zb0017 uint32
+				zb0017, bts, err = msgp.ReadMapHeaderBytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "ClearUsage")
+					return
+				}
+				for zb0017 > 0 {
+					zb0017--
+					field, bts, err = msgp.ReadMapKeyZC(bts)
+					if err != nil {
+						err = msgp.WrapError(err, "ClearUsage")
+						return
+					}
+					switch msgp.UnsafeString(field) {
+					default:
+						bts, err = msgp.Skip(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "ClearUsage")
+							return
+						}
+					}
+				}
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -1793,6 +2070,21 @@ func (z *Command) Msgsize() (s int) {
 		s += msgp.NilSize
 	} else {
 		s += 1 + 2 + z.CancelStep.Attempt.Msgsize() + 2 + z.CancelStep.Step.Msgsize()
+	}
+	s += 3
+	if z.EndExhausted == nil {
+		s += msgp.NilSize
+	} else {
+		s += 1 + 2 + msgp.ArrayHeaderSize
+		for za0003 := range z.EndExhausted.Attempts {
+			s += z.EndExhausted.Attempts[za0003].Msgsize()
+		}
+	}
+	s += 3
+	if z.ClearUsage == nil {
+		s += msgp.NilSize
+	} else {
+		s += 1
 	}
 	return
 }
@@ -2074,6 +2366,92 @@ func (z *Decision) Msgsize() (s int) {
 	s = 1 + 2 + z.Job.Msgsize() + 2 + msgp.Uint32Size + 2 + z.Task.Msgsize() + 2 + msgp.StringPrefixSize + len(z.Partition) + 2 + z.TimeLimit.Msgsize() + 2 + msgp.StringPrefixSize + len(z.NodeList) + 2 + msgp.ArrayHeaderSize
 	for za0001 := range z.Shares {
 		s += z.Shares[za0001].Msgsize()
+	}
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
+func (z *EndExhausted) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// check for omitted fields
+	zb0001Len := uint32(1)
+	var zb0001Mask uint8 /* 1 bits */
+	_ = zb0001Mask
+	if z.Attempts == nil {
+		zb0001Len--
+		zb0001Mask |= 0x1
+	}
+	// variable map header, size zb0001Len
+	o = append(o, 0x80|uint8(zb0001Len))
+	if (zb0001Mask & 0x1) == 0 { // if not omitted
+		// string "1"
+		o = append(o, 0xa1, 0x31)
+		o = msgp.AppendArrayHeader(o, uint32(len(z.Attempts)))
+		for za0001 := range z.Attempts {
+			o, err = z.Attempts[za0001].MarshalMsg(o)
+			if err != nil {
+				err = msgp.WrapError(err, "Attempts", za0001)
+				return
+			}
+		}
+	}
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *EndExhausted) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var field []byte
+	_ = field
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	for zb0001 > 0 {
+		zb0001--
+		field, bts, err = msgp.ReadMapKeyZC(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		switch msgp.UnsafeString(field) {
+		case "1":
+			var zb0002 uint32
+			zb0002, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Attempts")
+				return
+			}
+			if cap(z.Attempts) >= int(zb0002) {
+				z.Attempts = (z.Attempts)[:zb0002]
+			} else {
+				z.Attempts = make([]model.Attempt, zb0002)
+			}
+			for za0001 := range z.Attempts {
+				bts, err = z.Attempts[za0001].UnmarshalMsg(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Attempts", za0001)
+					return
+				}
+			}
+		default:
+			bts, err = msgp.Skip(bts)
+			if err != nil {
+				err = msgp.WrapError(err)
+				return
+			}
+		}
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z *EndExhausted) Msgsize() (s int) {
+	s = 1 + 2 + msgp.ArrayHeaderSize
+	for za0001 := range z.Attempts {
+		s += z.Attempts[za0001].Msgsize()
 	}
 	return
 }
@@ -2614,8 +2992,8 @@ func (z *LoseNodes) Msgsize() (s int) {
 func (z *Part) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(7)
-	var zb0001Mask uint8 /* 7 bits */
+	zb0001Len := uint32(9)
+	var zb0001Mask uint16 /* 9 bits */
 	_ = zb0001Mask
 	if z.Head == nil {
 		zb0001Len--
@@ -2644,6 +3022,14 @@ func (z *Part) MarshalMsg(b []byte) (o []byte, err error) {
 	if z.Reply == nil {
 		zb0001Len--
 		zb0001Mask |= 0x40
+	}
+	if z.Accounts == nil {
+		zb0001Len--
+		zb0001Mask |= 0x80
+	}
+	if z.Entry == nil {
+		zb0001Len--
+		zb0001Mask |= 0x100
 	}
 	// variable map header, size zb0001Len
 	o = append(o, 0x80|uint8(zb0001Len))
@@ -2806,6 +3192,62 @@ func (z *Part) MarshalMsg(b []byte) (o []byte, err error) {
 						err = msgp.WrapError(err, "Reply", "Result")
 						return
 					}
+				}
+			}
+		}
+		if (zb0001Mask & 0x80) == 0 { // if not omitted
+			// string "8"
+			o = append(o, 0xa1, 0x38)
+			if z.Accounts == nil {
+				o = msgp.AppendNil(o)
+			} else {
+				// check for omitted fields
+				zb0005Len := uint32(3)
+				var zb0005Mask uint8 /* 3 bits */
+				_ = zb0005Mask
+				if z.Accounts.LastAssociation == 0 {
+					zb0005Len--
+					zb0005Mask |= 0x1
+				}
+				if z.Accounts.LastQOS == 0 {
+					zb0005Len--
+					zb0005Mask |= 0x2
+				}
+				// variable map header, size zb0005Len
+				o = append(o, 0x80|uint8(zb0005Len))
+
+				// skip if no fields are to be emitted
+				if zb0005Len != 0 {
+					if (zb0005Mask & 0x1) == 0 { // if not omitted
+						// string "1"
+						o = append(o, 0xa1, 0x31)
+						o = msgp.AppendUint32(o, z.Accounts.LastAssociation)
+					}
+					if (zb0005Mask & 0x2) == 0 { // if not omitted
+						// string "2"
+						o = append(o, 0xa1, 0x32)
+						o = msgp.AppendUint32(o, z.Accounts.LastQOS)
+					}
+					// string "3"
+					o = append(o, 0xa1, 0x33)
+					o, err = z.Accounts.Cleared.MarshalMsg(o)
+					if err != nil {
+						err = msgp.WrapError(err, "Accounts", "Cleared")
+						return
+					}
+				}
+			}
+		}
+		if (zb0001Mask & 0x100) == 0 { // if not omitted
+			// string "9"
+			o = append(o, 0xa1, 0x39)
+			if z.Entry == nil {
+				o = msgp.AppendNil(o)
+			} else {
+				o, err = z.Entry.MarshalMsg(o)
+				if err != nil {
+					err = msgp.WrapError(err, "Entry")
+					return
 				}
 			}
 		}
@@ -3043,6 +3485,75 @@ func (z *Part) UnmarshalMsg(bts []byte) (o []byte, err error) {
 					}
 				}
 			}
+		case "8":
+			if msgp.IsNil(bts) {
+				bts, err = msgp.ReadNilBytes(bts)
+				if err != nil {
+					return
+				}
+				z.Accounts = nil
+			} else {
+				if z.Accounts == nil {
+					z.Accounts = new(AccountsHead)
+				}
+				var zb0005 uint32
+				zb0005, bts, err = msgp.ReadMapHeaderBytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Accounts")
+					return
+				}
+				for zb0005 > 0 {
+					zb0005--
+					field, bts, err = msgp.ReadMapKeyZC(bts)
+					if err != nil {
+						err = msgp.WrapError(err, "Accounts")
+						return
+					}
+					switch msgp.UnsafeString(field) {
+					case "1":
+						z.Accounts.LastAssociation, bts, err = msgp.ReadUint32Bytes(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "Accounts", "LastAssociation")
+							return
+						}
+					case "2":
+						z.Accounts.LastQOS, bts, err = msgp.ReadUint32Bytes(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "Accounts", "LastQOS")
+							return
+						}
+					case "3":
+						bts, err = z.Accounts.Cleared.UnmarshalMsg(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "Accounts", "Cleared")
+							return
+						}
+					default:
+						bts, err = msgp.Skip(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "Accounts")
+							return
+						}
+					}
+				}
+			}
+		case "9":
+			if msgp.IsNil(bts) {
+				bts, err = msgp.ReadNilBytes(bts)
+				if err != nil {
+					return
+				}
+				z.Entry = nil
+			} else {
+				if z.Entry == nil {
+					z.Entry = new(accounts.Entry)
+				}
+				bts, err = z.Entry.UnmarshalMsg(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Entry")
+					return
+				}
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -3098,6 +3609,18 @@ func (z *Part) Msgsize() (s int) {
 		s += msgp.NilSize
 	} else {
 		s += 1 + 2 + msgp.StringPrefixSize + len(z.Reply.Key) + 2 + z.Reply.At.Msgsize() + 2 + z.Reply.Result.Msgsize()
+	}
+	s += 2
+	if z.Accounts == nil {
+		s += msgp.NilSize
+	} else {
+		s += 1 + 2 + msgp.Uint32Size + 2 + msgp.Uint32Size + 2 + z.Accounts.Cleared.Msgsize()
+	}
+	s += 2
+	if z.Entry == nil {
+		s += msgp.NilSize
+	} else {
+		s += z.Entry.Msgsize()
 	}
 	return
 }

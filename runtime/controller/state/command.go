@@ -31,6 +31,8 @@ type Command struct {
 	Tick         *Tick             `msg:"15,omitempty"`
 	TrimOutbox   *TrimOutbox       `msg:"16,omitempty"`
 	CancelStep   *CancelStep       `msg:"17,omitempty"`
+	EndExhausted *EndExhausted     `msg:"18,omitempty"`
+	ClearUsage   *ClearUsage       `msg:"19,omitempty"`
 }
 
 // Actor is who asked for a command.
@@ -110,6 +112,21 @@ type LoseNodes struct {
 type SetPartition struct {
 	Name      string           `msg:"1,omitempty"`
 	Partition *model.Partition `msg:"2,omitempty"`
+}
+
+// EndExhausted ends running jobs whose association or QOS has used up its minutes.
+type EndExhausted struct {
+	Attempts []model.Attempt `msg:"1,omitempty"`
+}
+
+// ClearUsage begins a new PriorityUsageResetPeriod.
+type ClearUsage struct{}
+
+// AccountsHead is the part of a snapshot that comes before the entries of the accounts.
+type AccountsHead struct {
+	LastAssociation uint32     `msg:"1,omitempty"`
+	LastQOS         uint32     `msg:"2,omitempty"`
+	Cleared         model.Time `msg:"3,omitempty"`
 }
 
 // Tick does what has fallen due.

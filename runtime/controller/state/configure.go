@@ -35,6 +35,7 @@ func (s *State) configure(c *Configure) {
 	}
 	s.rebuildSite(partitions)
 	s.recountNodes()
+	s.configureUsage()
 	s.effects.Configured = true
 }
 
@@ -78,7 +79,10 @@ func (s *State) rebuildSite(partitions []*model.Partition) {
 	for i, node := range s.Nodes {
 		configs[i] = node.Config
 	}
-	s.Site = site.New(&s.Config.Settings, configs, partitions)
+	old := s.Site
+	if s.Site = site.New(&s.Config.Settings, configs, partitions); old != nil {
+		s.Site = s.Site.WithAccounts(old.Accounts)
+	}
 	s.Epoch++
 	s.timers.Clear()
 	for job := range s.Jobs() {

@@ -23,6 +23,7 @@ func (s *State) put(job *model.Job) {
 		job.Closed = s.now
 	}
 	s.reindex(old, job)
+	s.Usage.Charge(old, job, s.terms(s.now))
 	s.Outbox = append(s.Outbox, model.Record{Serial: job.Serial, Job: job})
 	s.effects.Changed = append(s.effects.Changed, job.ID)
 	if job.Array != nil {
@@ -60,6 +61,7 @@ func (s *State) reindex(old, job *model.Job) {
 		forEachQueue(job, func(key QueueKey) { s.queue.Set(key) })
 		s.effects.Schedule = true
 	}
+	s.Usage.Count(old, job)
 	move(s.timers, s.timerOf(old), s.timerOf(job))
 	move(s.namesakes, namesakeOf(old), namesakeOf(job))
 	if old == nil {

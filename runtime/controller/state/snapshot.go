@@ -6,6 +6,7 @@ import (
 	"io"
 	"slices"
 
+	"cluster/runtime/controller/accounts"
 	"cluster/runtime/model"
 	"cluster/runtime/wire"
 )
@@ -20,13 +21,15 @@ type Snapshot struct {
 
 // Part is one frame of a snapshot, with one field set. The Head comes first, and blobs before their jobs.
 type Part struct {
-	Head   *Head         `msg:"1,omitempty"`
-	Blob   *Blob         `msg:"2,omitempty"`
-	Job    *model.Job    `msg:"3,omitempty"`
-	Step   *model.Step   `msg:"4,omitempty"`
-	Array  *ArrayPart    `msg:"5,omitempty"`
-	Record *model.Record `msg:"6,omitempty"`
-	Reply  *Reply        `msg:"7,omitempty"`
+	Head     *Head           `msg:"1,omitempty"`
+	Blob     *Blob           `msg:"2,omitempty"`
+	Job      *model.Job      `msg:"3,omitempty"`
+	Step     *model.Step     `msg:"4,omitempty"`
+	Array    *ArrayPart      `msg:"5,omitempty"`
+	Record   *model.Record   `msg:"6,omitempty"`
+	Reply    *Reply          `msg:"7,omitempty"`
+	Accounts *AccountsHead   `msg:"8,omitempty"`
+	Entry    *accounts.Entry `msg:"9,omitempty"`
 }
 
 // Head is the part of a snapshot that there is one of.
@@ -82,6 +85,7 @@ func (snap *Snapshot) Write(w io.Writer) (err error) {
 		head.Partitions = v.partitions()
 	}
 	write(Part{Head: head})
+	v.writeAccounts(write)
 	v.blobs.Scan(func(hash model.Hash, b blob) bool { return write(Part{Blob: &Blob{Hash: hash, Data: b.data}}) })
 	v.jobs.Scan(func(_ model.JobID, job *model.Job) bool { return write(Part{Job: job}) })
 	v.steps.Scan(func(_ pair, step *model.Step) bool { return write(Part{Step: step}) })
@@ -131,6 +135,8 @@ func (s *State) restore(part *Part) {
 		s.Config, s.Configured, s.Incarnation, s.Nodes, s.Licenses = h.Config, h.Configured, h.Incarnation, h.Nodes, h.Licenses
 		s.rebuildSite(h.Partitions)
 		s.Epoch, s.LastJobID, s.LastSerial, s.OutboxBase = h.Epoch, h.LastJobID, h.LastSerial, h.OutboxBase
+	case part.Accounts != nil || part.Entry != nil:
+		s.restoreAccounts(part)
 	case part.Blob != nil:
 		s.blobs.Set(part.Blob.Hash, blob{data: part.Blob.Data})
 	case part.Job != nil:

@@ -62,7 +62,7 @@ func (s *State) launch(job *model.Job, decision *Decision) {
 	job.State, job.Started = model.Running, s.now
 	job.Partition, job.TimeLimit = decision.Partition, decision.TimeLimit
 	job.NodeList, job.Shares, job.Tasks = decision.NodeList, decision.Shares, 0
-	job.Ended = endOfTime(job)
+	job.Ended, job.Charge = endOfTime(job), s.chargeFor(job)
 	for i := range job.Shares {
 		share := &job.Shares[i]
 		job.Tasks += share.Tasks

@@ -5,6 +5,7 @@ import (
 
 	"github.com/tidwall/btree"
 
+	"cluster/runtime/controller/accounts"
 	"cluster/runtime/model"
 )
 
@@ -67,6 +68,7 @@ func New() *State {
 	options := btree.Options{NoLocks: true, Degree: 8} // small nodes are quick to copy on write
 	return &State{
 		View: View{
+			Usage:    accounts.NewUsage(),
 			jobs:     btree.NewMap[model.JobID, *model.Job](16),
 			tasks:    btree.NewMap[pair, model.JobID](16),
 			arrays:   btree.NewMap[model.JobID, Tally](8),
@@ -88,6 +90,7 @@ func (s *State) Publish() (*View, Effects) {
 	view.jobs, view.tasks, view.arrays = s.jobs.Copy(), s.tasks.Copy(), s.arrays.Copy()
 	view.steps, view.blobs = s.steps.Copy(), s.blobs.Copy()
 	view.queue, view.nodeJobs = s.queue.Copy(), s.nodeJobs.Copy()
+	view.Usage = s.Usage.Copy()
 	view.Outbox = slices.Clip(s.Outbox)
 	first, _ := s.timers.Min()
 	view.NextDue = first.due
@@ -149,6 +152,10 @@ func (s *State) run(c *Command) (result Result) {
 		s.loseNodes(c.LoseNodes.Nodes)
 	case c.SetPartition != nil:
 		err = s.setPartition(c.SetPartition)
+	case c.EndExhausted != nil:
+		s.endExhausted(c.EndExhausted)
+	case c.ClearUsage != nil:
+		s.clearUsage()
 	case c.Tick != nil:
 		s.tick()
 	case c.TrimOutbox != nil:

@@ -22,6 +22,9 @@ func (s *State) submit(c *Submit) (model.JobID, error) {
 	if job.ID = s.NextJobID(); job.ID == 0 {
 		return 0, model.CodeQueueFull.With("every job ID up to MaxJobId is in use")
 	}
+	if err := s.admitToAccount(job); err != nil {
+		return 0, err
+	}
 	s.LastJobID, job.Serial, job.Submitted, job.Depends = job.ID, s.newSerial(), s.now, depends
 	if job.Array != nil {
 		job.Array.ID = job.ID

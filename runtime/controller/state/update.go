@@ -32,6 +32,14 @@ func (s *State) update(job *model.Job, u *model.JobUpdate) model.Code {
 		if err := admission.Resolve(s.Site, job, by); err != nil {
 			return model.CodeOf(err)
 		}
+		if admission.Enrolls(s.Site, job) {
+			job.Spec.Account = old.Spec.Account // only a submission enrolls
+		}
+	}
+	if job.State == model.Pending && (changesRequest(u) || u.QOS != nil) {
+		if err := s.CheckSubmitLimits(job, &old, s.now); err != nil {
+			return model.CodeOf(err)
+		}
 	}
 	if u.Dependency != nil {
 		s.putWithDependencies(job)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/tidwall/btree"
 
+	"cluster/runtime/controller/accounts"
 	"cluster/runtime/controller/site"
 	"cluster/runtime/model"
 )
@@ -21,6 +22,7 @@ type View struct {
 	Incarnation string
 	Nodes       []*model.Node // by position in Site
 	Licenses    []model.License
+	Usage       accounts.Usage
 	LastJobID   model.JobID
 	LastSerial  model.Serial
 	NextDue     model.Time // when a Tick has work to do; zero for never
