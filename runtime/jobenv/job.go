@@ -31,17 +31,10 @@ func (v *Vars) SetBatch(host *Host, job *model.Job) {
 	v.setInt("SLURM_JOB_NUM_NODES", len(job.Shares))
 	v.setInt("SLURM_NNODES", len(job.Shares))
 	v.setInt("SLURM_CPUS_ON_NODE", share.CPUs.Count())
-	v.Set("SLURM_TASKS_PER_NODE", perNode(job.Shares, func(s *model.Share) int { return s.Tasks }))
 	for _, name := range []string{"SLURM_GTIDS", "SLURM_LOCALID", "SLURM_NODEID", "SLURM_PROCID"} {
 		v.Set(name, "0")
 	}
-	if asked.Tasks != 0 || asked.TasksPerNode != 0 || asked.TasksPerGPU != 0 {
-		tasks := 0
-		for i := range job.Shares {
-			tasks += job.Shares[i].Tasks
-		}
-		v.setTasks(tasks)
-	}
+	v.setBatchTasks(job)
 	if asked.CPUsPerTask == 0 && v.has("SLURM_CPUS_PER_TASK") { // an outer job's would make every srun fail
 		v.Set("SLURM_CPUS_PER_TASK", "1")
 		v.Set("SLURM_TRES_PER_TASK", "cpu=1")
@@ -57,6 +50,30 @@ func (v *Vars) SetBatch(host *Host, job *model.Job) {
 	v.setDevices(host, share.Gres, "SLURM_JOB_GPUS")
 }
 
+// setBatchTasks counts the tasks that were asked for. If none were, SLURM_TASKS_PER_NODE tells how many would
+// fit, which is where Open MPI finds its slots.
+func (v *Vars) setBatchTasks(job *model.Job) {
+	asked := &job.Spec.Resources
+	if asked.Tasks == 0 && asked.TasksPerNode == 0 && asked.TasksPerGPU == 0 {
+		v.Set("SLURM_TASKS_PER_NODE", perNode(job.Shares, func(s *model.Share) int { return max(usableCPUs(s)/max(asked.CPUsPerTask, 1), 1) }))
+		return
+	}
+	tasks := 0
+	for i := range job.Shares {
+		tasks += job.Shares[i].Tasks
+	}
+	v.setTasks(tasks)
+	v.Set("SLURM_TASKS_PER_NODE", perNode(job.Shares, func(s *model.Share) int { return s.Tasks }))
+}
+
+// usableCPUs counts a job's CPUs, less the threads that --threads-per-core leaves idle.
+func usableCPUs(share *model.Share) int {
+	if share.Threads == 0 || share.Threads >= share.CoreCPUs {
+		return share.CPUs.Count()
+	}
+	return (share.CPUs.Count() + share.CoreCPUs - 1) / share.CoreCPUs * share.Threads
+}
+
 // setJob sets what a job's script and tasks have in common.
 func (v *Vars) setJob(host *Host, job *model.Job) {
 	v.Set("SLURM_JOB_ID", job.ID.String())
@@ -69,7 +86,7 @@ func (v *Vars) setJob(host *Host, job *model.Job) {
 	v.Set("SLURM_JOB_QOS", job.QOS())
 	v.Set("SLURM_JOB_NODELIST", job.NodeList)
 	v.Set("SLURM_NODELIST", job.NodeList)
-	v.Set("SLURM_JOB_CPUS_PER_NODE", perNode(job.Shares, func(s *model.Share) int { return s.CPUs.Count() }))
+	v.Set("SLURM_JOB_CPUS_PER_NODE", perNode(job.Shares, usableCPUs))
 	v.setTimes(job)
 	v.setGiven("SLURM_JOB_ACCOUNT", job.Spec.Account)
 	v.setGiven("SLURM_JOB_RESERVATION", job.Spec.Reservation)

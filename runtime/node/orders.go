@@ -175,7 +175,7 @@ func (n *node) controlOf(a *attempt, s *step) link.Control {
 
 // warnAt returns when the signal of --signal is due, or zero.
 func (a *attempt) warnAt() model.Time {
-	// A warning that is due before the job has begun would kill it before it could set its trap.
+	// A warning that is due as the job begins would kill it before it could set its trap.
 	const earliest = 10 * model.Second
 	limit := a.control.Limit
 	if limit == 0 {
@@ -184,7 +184,7 @@ func (a *attempt) warnAt() model.Time {
 	if a.job == nil || a.job.Spec.Warning.Signal == 0 || limit == 0 {
 		return 0
 	}
-	if due := limit.Add(-a.job.Spec.Warning.Before); due > a.job.Started {
+	if due := limit.Add(-a.job.Spec.Warning.Before); due > a.job.Started.Add(model.Second) {
 		return due
 	}
 	return a.job.Started.Add(earliest)

@@ -86,6 +86,13 @@ func readEnvironment(r io.Reader) (env []string, err error) {
 	}
 }
 
+// For returns the same cluster for a subtest, with a Work folder of its own.
+func (c *Cluster) For(t testing.TB) *Cluster {
+	sub := *c
+	sub.t, sub.Work = t, t.TempDir()
+	return &sub
+}
+
 // Stop ends the cluster and waits for that.
 func (c *Cluster) Stop() { c.stop() }
 

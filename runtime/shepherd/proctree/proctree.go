@@ -51,13 +51,6 @@ func Descendants(root int) []Process {
 	return found
 }
 
-// Signal sends a signal to those of the processes that still exist.
-func Signal(processes []Process, signal unix.Signal) {
-	for _, process := range processes {
-		_ = unix.Kill(process.PID, signal)
-	}
-}
-
 // ProportionalBytes returns the memory that a process uses, with each shared page split among its users.
 func (p Process) ProportionalBytes() int64 {
 	text := readSmall("/proc/"+strconv.Itoa(p.PID)+"/smaps_rollup", make([]byte, 1024))
