@@ -150,7 +150,8 @@ func (o *Options) countByGPUs() error {
 		if perJob%perNode != 0 {
 			return refuse(", --gpus is not multiple of --gres=gpu/--gpus-per-node")
 		} else if r.MaxNodes > 0 && (nodes < r.MinNodes || nodes > r.MaxNodes) {
-			return refuse(". Based on --gpus and --gres=gpu/--gpus-per-node, the number of nodes differs from -N.")
+			return refuse(fmt.Sprintf(". Based on --gpu and --gres=gpu/--gpus-per-node required nodes (%d) doesn't fall "+
+				"between min_nodes (%d) and max_nodes (%d) boundaries.", nodes, r.MinNodes, r.MaxNodes))
 		}
 		r.MinNodes, r.MaxNodes = nodes, nodes
 	}

@@ -165,10 +165,9 @@ func expandHosts(list string) ([]string, error) {
 	return hosts, nil
 }
 
-// settleHosts reads the files that stand for host lists, and lets the nodes that are named set the counts.
-func (o *Options) settleHosts() (err error) {
+// readHostFiles reads the files that stand for host lists.
+func (o *Options) readHostFiles() (err error) {
 	r := &o.Spec.Resources
-	arbitrary := r.Distribution.Method == model.DistributeArbitrary
 	if file := o.c.Getenv("SLURM_HOSTFILE"); file != "" && r.NodeList == "" {
 		if r.NodeList, err = readHostFile(file); err != nil {
 			return err
@@ -181,6 +180,13 @@ func (o *Options) settleHosts() (err error) {
 			}
 		}
 	}
+	return nil
+}
+
+// settleHosts lets the nodes that are named set the counts.
+func (o *Options) settleHosts() error {
+	r := &o.Spec.Resources
+	arbitrary := r.Distribution.Method == model.DistributeArbitrary
 	switch {
 	case arbitrary && r.NodeList == "":
 		return errors.New("With Arbitrary distribution you need to specify a nodelist or hostfile with the -w option")
@@ -207,8 +213,11 @@ func (o *Options) settleHosts() (err error) {
 	hostlist.Sort(hosts)
 	hosts = slices.Compact(hosts)
 	r.NodeList = hostlist.Compress(hosts)
-	if !o.Given("nodes") || arbitrary {
+	switch {
+	case arbitrary || !o.Given("nodes") && o.Step.Job.ID != 0:
 		r.MinNodes, r.MaxNodes = len(hosts), len(hosts)
+	case !o.Given("nodes"): // a job gets further nodes if its tasks need them
+		r.MinNodes = len(hosts)
 	}
 	return nil
 }

@@ -17,8 +17,8 @@ func (o *Options) Settle() error {
 		return errors.New("don't specify both --verbose (-v) and --quiet (-Q)")
 	}
 	for _, step := range []func() error{
-		o.settleMemory, o.settleCPUs, o.checkConflicts, o.settleHint, o.settleHosts, o.settleProcess,
-		o.ignoreSpecialized,
+		o.settleMemory, o.settleCPUs, o.checkConflicts, o.settleHint, o.readHostFiles, o.settleHosts,
+		o.settleProcess, o.ignoreSpecialized,
 	} {
 		if err := step(); err != nil {
 			return err
@@ -142,8 +142,11 @@ func (o *Options) settleCounts() {
 	if r.Tasks == 0 {
 		return
 	}
-	if r.Tasks < r.MinNodes && !o.Quiet {
-		o.c.Warnf("can't run %d processes on %d nodes, setting nnodes to %d", r.Tasks, r.MinNodes, r.Tasks)
+	if r.Tasks < r.MinNodes {
+		if !o.Quiet {
+			o.c.Warnf("can't run %d processes on %d nodes, setting nnodes to %d", r.Tasks, r.MinNodes, r.Tasks)
+		}
+		r.MinNodes, r.MaxNodes, r.NodeCounts = r.Tasks, r.Tasks, nil
 	}
-	r.MinNodes, r.MaxNodes = min(r.MinNodes, r.Tasks), min(r.MaxNodes, r.Tasks)
+	r.MaxNodes = min(r.MaxNodes, r.Tasks)
 }

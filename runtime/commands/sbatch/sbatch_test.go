@@ -60,7 +60,15 @@ func TestResources(t *testing.T) {
 		want             model.Resources
 	}{
 		{"-N2-8 -n3", "", "", model.Resources{MinNodes: 2, MaxNodes: 3, Tasks: 3}},
-		{"-w n2,n1,n2", "", "", model.Resources{MinNodes: 2, MaxNodes: 2, NodeList: "n[1-2]"}},
+		{"-w n2,n1,n2", "", "", model.Resources{MinNodes: 2, NodeList: "n[1-2]"}},
+		{"-N2-8:3", "", "", model.Resources{MinNodes: 2, MaxNodes: 8, NodeCounts: []int{2, 5, 8}}},
+		{
+			"-G8 --gpus-per-node=4 --gpus-per-task=2", "", "",
+			model.Resources{MinNodes: 2, MaxNodes: 2, Tasks: 4, Gres: []model.GresRequest{
+				{Name: "gpu", Count: 8, Per: model.PerJob}, {Name: "gpu", Count: 4, Per: model.PerNode},
+				{Name: "gpu", Count: 2, Per: model.PerTask},
+			}},
+		},
 		{"-N2 -B 1:2", "", "", model.Resources{MinNodes: 2, MaxNodes: 2, Tasks: 4, SocketsPerNode: 1, CoresPerSocket: 2}},
 		{"", "SBATCH_MEM_PER_CPU=5", "#SBATCH --mem=1G", model.Resources{Memory: model.Memory{Size: 1024, Per: model.PerNode}}},
 		{"", "SBATCH_OVERCOMMIT= SBATCH_SPREAD_JOB=0", "", model.Resources{Overcommit: true}},
@@ -153,7 +161,7 @@ func FuzzScript(f *testing.F) {
 		c, _ := command("", "", lines)
 		if _, submit, err := prepare(c); err == nil {
 			r := submit.Spec.Resources
-			if string(submit.Payload.Script) != "#!/bin/sh\n"+lines || r.MinNodes > r.MaxNodes || r.Tasks != 0 && r.MaxNodes > r.Tasks {
+			if string(submit.Payload.Script) != "#!/bin/sh\n"+lines || r.MaxNodes != 0 && r.MinNodes > r.MaxNodes || r.Tasks != 0 && r.MaxNodes > r.Tasks {
 				t.Errorf("got %+v", submit)
 			}
 		}

@@ -112,7 +112,7 @@ func (s *session) dropInherited() {
 	if o.Inherited("nodes") && r.Distribution.Pack {
 		r.MinNodes = 1
 	}
-	gres := []string{"gres", "gpus", "gpus-per-node", "gpus-per-task", "gpus-per-socket"}
+	gres := []string{"gres", "gpus", "gpus-per-node", "gpus-per-task", "gpus-per-socket", "tres-per-task"}
 	if o.NoGres() || o.Typed("gpus") || o.Typed("gres") || o.Typed("gpus-per-node") || o.Typed("gpus-per-task") {
 		for _, name := range gres {
 			if o.Inherited(name) {
