@@ -71,6 +71,13 @@ func Expand(list string) ([]string, error) {
 	return names, nil
 }
 
+// RangeError is an item between brackets that cannot be read.
+type RangeError string
+
+func (e RangeError) Error() string {
+	return fmt.Sprintf("%.40q is not a number or a rising range of numbers", string(e))
+}
+
 func tooMany() error { return fmt.Errorf("%w: more than %d names", ErrTooLarge, MaxNames) }
 
 // cutElement cuts list at the first separator outside brackets.
@@ -138,7 +145,7 @@ func parseSpans(inside string) (spans []span, size, digits int, err error) {
 		s.low, lowOK = parseNumber(low)
 		s.high, highOK = parseNumber(high)
 		if !lowOK || !highOK || s.low > s.high {
-			return nil, 0, 0, fmt.Errorf("%.40q is not a number or a rising range of numbers", item)
+			return nil, 0, 0, RangeError(item)
 		}
 		if s.high-s.low >= uint64(MaxNames-size) {
 			return nil, 0, 0, tooMany()

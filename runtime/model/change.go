@@ -80,6 +80,9 @@ type JobUpdate struct {
 	Prefer         *string        `msg:"41,omitempty"`
 	Contiguous     *bool          `msg:"42,omitempty"`
 	Oversubscribe  *bool          `msg:"43,omitempty"`
+	SocketsPerNode *int           `msg:"44,omitempty"`
+	CoresPerSocket *int           `msg:"45,omitempty"`
+	ThreadsPerCore *int           `msg:"46,omitempty"`
 }
 
 // JobError is the failure of a change on one job.

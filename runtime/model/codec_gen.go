@@ -3146,8 +3146,8 @@ func (z *IO) Msgsize() (s int) {
 func (z *Job) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(46)
-	var zb0001Mask uint64 /* 46 bits */
+	zb0001Len := uint32(48)
+	var zb0001Mask uint64 /* 48 bits */
 	_ = zb0001Mask
 	if z.ID == 0 {
 		zb0001Len--
@@ -3316,6 +3316,14 @@ func (z *Job) MarshalMsg(b []byte) (o []byte, err error) {
 	if z.Charge == nil {
 		zb0001Len--
 		zb0001Mask |= 0x200000000000
+	}
+	if z.Stopped == false {
+		zb0001Len--
+		zb0001Mask |= 0x400000000000
+	}
+	if z.RequeueHold == false {
+		zb0001Len--
+		zb0001Mask |= 0x800000000000
 	}
 	// variable map header, size zb0001Len
 	o = msgp.AppendMapHeader(o, zb0001Len)
@@ -3686,6 +3694,16 @@ func (z *Job) MarshalMsg(b []byte) (o []byte, err error) {
 					return
 				}
 			}
+		}
+		if (zb0001Mask & 0x400000000000) == 0 { // if not omitted
+			// string "47"
+			o = append(o, 0xa2, 0x34, 0x37)
+			o = msgp.AppendBool(o, z.Stopped)
+		}
+		if (zb0001Mask & 0x800000000000) == 0 { // if not omitted
+			// string "48"
+			o = append(o, 0xa2, 0x34, 0x38)
+			o = msgp.AppendBool(o, z.RequeueHold)
 		}
 	}
 	return
@@ -4233,6 +4251,18 @@ func (z *Job) UnmarshalMsg(bts []byte) (o []byte, err error) {
 					return
 				}
 			}
+		case "47":
+			z.Stopped, bts, err = msgp.ReadBoolBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Stopped")
+				return
+			}
+		case "48":
+			z.RequeueHold, bts, err = msgp.ReadBoolBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "RequeueHold")
+				return
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -4285,6 +4315,7 @@ func (z *Job) Msgsize() (s int) {
 	} else {
 		s += z.Charge.Msgsize()
 	}
+	s += 3 + msgp.BoolSize + 3 + msgp.BoolSize
 	return
 }
 
@@ -5935,8 +5966,8 @@ func (z JobState) Msgsize() (s int) {
 func (z *JobUpdate) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(43)
-	var zb0001Mask uint64 /* 43 bits */
+	zb0001Len := uint32(46)
+	var zb0001Mask uint64 /* 46 bits */
 	_ = zb0001Mask
 	if z.Name == nil {
 		zb0001Len--
@@ -6109,6 +6140,18 @@ func (z *JobUpdate) MarshalMsg(b []byte) (o []byte, err error) {
 	if z.Oversubscribe == nil {
 		zb0001Len--
 		zb0001Mask |= 0x40000000000
+	}
+	if z.SocketsPerNode == nil {
+		zb0001Len--
+		zb0001Mask |= 0x80000000000
+	}
+	if z.CoresPerSocket == nil {
+		zb0001Len--
+		zb0001Mask |= 0x100000000000
+	}
+	if z.ThreadsPerCore == nil {
+		zb0001Len--
+		zb0001Mask |= 0x200000000000
 	}
 	// variable map header, size zb0001Len
 	o = msgp.AppendMapHeader(o, zb0001Len)
@@ -6511,6 +6554,33 @@ func (z *JobUpdate) MarshalMsg(b []byte) (o []byte, err error) {
 				o = msgp.AppendNil(o)
 			} else {
 				o = msgp.AppendBool(o, *z.Oversubscribe)
+			}
+		}
+		if (zb0001Mask & 0x80000000000) == 0 { // if not omitted
+			// string "44"
+			o = append(o, 0xa2, 0x34, 0x34)
+			if z.SocketsPerNode == nil {
+				o = msgp.AppendNil(o)
+			} else {
+				o = msgp.AppendInt(o, *z.SocketsPerNode)
+			}
+		}
+		if (zb0001Mask & 0x100000000000) == 0 { // if not omitted
+			// string "45"
+			o = append(o, 0xa2, 0x34, 0x35)
+			if z.CoresPerSocket == nil {
+				o = msgp.AppendNil(o)
+			} else {
+				o = msgp.AppendInt(o, *z.CoresPerSocket)
+			}
+		}
+		if (zb0001Mask & 0x200000000000) == 0 { // if not omitted
+			// string "46"
+			o = append(o, 0xa2, 0x34, 0x36)
+			if z.ThreadsPerCore == nil {
+				o = msgp.AppendNil(o)
+			} else {
+				o = msgp.AppendInt(o, *z.ThreadsPerCore)
 			}
 		}
 	}
@@ -7311,6 +7381,57 @@ func (z *JobUpdate) UnmarshalMsg(bts []byte) (o []byte, err error) {
 					return
 				}
 			}
+		case "44":
+			if msgp.IsNil(bts) {
+				bts, err = msgp.ReadNilBytes(bts)
+				if err != nil {
+					return
+				}
+				z.SocketsPerNode = nil
+			} else {
+				if z.SocketsPerNode == nil {
+					z.SocketsPerNode = new(int)
+				}
+				*z.SocketsPerNode, bts, err = msgp.ReadIntBytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "SocketsPerNode")
+					return
+				}
+			}
+		case "45":
+			if msgp.IsNil(bts) {
+				bts, err = msgp.ReadNilBytes(bts)
+				if err != nil {
+					return
+				}
+				z.CoresPerSocket = nil
+			} else {
+				if z.CoresPerSocket == nil {
+					z.CoresPerSocket = new(int)
+				}
+				*z.CoresPerSocket, bts, err = msgp.ReadIntBytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "CoresPerSocket")
+					return
+				}
+			}
+		case "46":
+			if msgp.IsNil(bts) {
+				bts, err = msgp.ReadNilBytes(bts)
+				if err != nil {
+					return
+				}
+				z.ThreadsPerCore = nil
+			} else {
+				if z.ThreadsPerCore == nil {
+					z.ThreadsPerCore = new(int)
+				}
+				*z.ThreadsPerCore, bts, err = msgp.ReadIntBytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "ThreadsPerCore")
+					return
+				}
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -7585,6 +7706,24 @@ func (z *JobUpdate) Msgsize() (s int) {
 		s += msgp.NilSize
 	} else {
 		s += msgp.BoolSize
+	}
+	s += 3
+	if z.SocketsPerNode == nil {
+		s += msgp.NilSize
+	} else {
+		s += msgp.IntSize
+	}
+	s += 3
+	if z.CoresPerSocket == nil {
+		s += msgp.NilSize
+	} else {
+		s += msgp.IntSize
+	}
+	s += 3
+	if z.ThreadsPerCore == nil {
+		s += msgp.NilSize
+	} else {
+		s += msgp.IntSize
 	}
 	return
 }

@@ -66,6 +66,7 @@ const (
 	CodeInvalidCPUCount
 	CodeAccountingPolicy
 	CodeAccountChange
+	CodeInvalidPrefer
 )
 
 var codeTexts = [...]string{
@@ -127,6 +128,7 @@ var codeTexts = [...]string{
 	CodeInvalidCPUCount:       "CPU count specification invalid",
 	CodeAccountingPolicy:      "Job violates accounting/QOS policy (job submit limit, user's size and/or time limits)",
 	CodeAccountChange:         "The accounts cannot be changed so",
+	CodeInvalidPrefer:         "Invalid preferred feature specification",
 }
 
 func (c Code) String() string {

@@ -1,6 +1,10 @@
 package model
 
-import "strconv"
+import (
+	"strconv"
+	"strings"
+	"syscall"
+)
 
 // JobID numbers a job. Zero means none.
 type JobID uint32
@@ -66,7 +70,19 @@ type Signal uint8
 const (
 	SigKill Signal = 9
 	SigTerm Signal = 15
+	SigCont Signal = 18
+	SigStop Signal = 19
 )
+
+// Description words a signal as strsignal(3) does.
+func (s Signal) Description() string {
+	const firstRealTime = 34
+	if s >= firstRealTime {
+		return "Real-time signal " + strconv.Itoa(int(s-firstRealTime))
+	}
+	text := syscall.Signal(s).String()
+	return strings.ToUpper(text[:1]) + text[1:]
+}
 
 // ExitStatus tells how a process ended: with Code, or by Signal.
 type ExitStatus struct {

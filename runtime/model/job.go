@@ -1,5 +1,7 @@
 package model
 
+import "strconv"
+
 // Job is the controller's record of a job. One record stands for all the tasks of an array that have not
 // been singled out, by starting or by a change to some of them.
 type Job struct {
@@ -53,6 +55,8 @@ type Job struct {
 	Preemption   *Preemption `msg:"44,omitempty"` // under PreemptSuspend, its CPUs are lent to other jobs
 	Backfilled   bool        `msg:"45,omitempty"` // it started ahead of a job that waited
 	Charge       *Charge     `msg:"46,omitempty"` // nil until it starts
+	Stopped      bool        `msg:"47,omitempty"` // while running: its steps were sent SIGSTOP, and no SIGCONT since
+	RequeueHold  bool        `msg:"48,omitempty"` // it is being requeued by requeuehold
 }
 
 // Hash identifies a stored script or environment by its SHA-256, as raw bytes.
@@ -94,6 +98,9 @@ func (j *Job) ShownState() JobState {
 	if j.Completing {
 		return Completing
 	}
+	if j.Stopped && j.State == Running {
+		return Stopped
+	}
 	return j.State
 }
 
@@ -101,6 +108,9 @@ func (j *Job) ShownState() JobState {
 func (j *Job) ShownReason() string {
 	if j.Detail != "" {
 		return j.Detail
+	}
+	if (j.Reason == ReasonRaisedSignal || j.Reason == ReasonJobLaunchFailure) && j.Exit.Signal != 0 {
+		return ReasonRaisedSignal.String() + ":" + strconv.Itoa(int(j.Exit.Signal)) + "(" + j.Exit.Signal.Description() + ")"
 	}
 	return j.Reason.String()
 }

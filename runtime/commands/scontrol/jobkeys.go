@@ -59,6 +59,9 @@ func jobKeys() keywords[jobSetter] {
 		{names: "Pre.fer", help: "the features that the nodes should have", do: func(e e, v string) error { return setText(&e.update.Prefer, v) }},
 		{names: "Pr.iority", help: "a fixed priority; 0 holds the job", do: func(e e, v string) error { return setNumber(&e.update.Priority, v, math.MaxUint32-2) }},
 		{names: "QO.S", help: "the quality of service", do: func(e e, v string) error { return setText(&e.update.QOS, v) }},
+		{names: "ReqC.ores", help: "the fewest cores on each socket", do: func(e e, v string) error { return setNumber(&e.update.CoresPerSocket, v, math.MaxUint16) }},
+		{names: "ReqS.ockets", help: "the fewest sockets on each node", do: func(e e, v string) error { return setNumber(&e.update.SocketsPerNode, v, math.MaxUint16) }},
+		{names: "ReqT.hreads", help: "the fewest threads on each core", do: func(e e, v string) error { return setNumber(&e.update.ThreadsPerCore, v, math.MaxUint16) }},
 		{names: "ReqNodeL.ist NodeList", help: "the nodes that a pending job must get", do: func(e e, v string) error { return setText(&e.update.NodeList, v) }},
 		{names: "Requ.eue", help: "1 if the job may be requeued, or 0", do: setRequeue},
 		{names: "Res.ervationName", help: "the reservation", do: func(e e, v string) error { return setText(&e.update.Reservation, v) }},
@@ -77,7 +80,6 @@ func jobKeys() keywords[jobSetter] {
 		{names: "Core.Spec Thre.adSpec", refused: "no cores are set aside for the system"},
 		{names: "CpusPerTr.es MemPe.rTres TresB.ind TresF.req TresPerJ.ob TresPerS.ocket TresPerT.ask", refused: useResubmit},
 		{names: "Delay.Boot Reb.oot", refused: "jobs do not reboot nodes"},
-		{names: "ReqC.ores ReqS.ockets ReqT.hreads", refused: useResubmit},
 		{names: "ResetA.ccrueTime SiteF.actor", refused: "use Nice or Priority"},
 		{names: "Switc.hes wait-.for-switch", refused: noTopology},
 	}

@@ -41,7 +41,8 @@ func (p *page) jobIdentity(job *model.Job) {
 	p.line("JobState=%s Reason=%s Dependency=%s",
 		job.ShownState(), strings.ReplaceAll(job.ShownReason(), " ", "_"), orNull(job.Depends.String()))
 	p.lineIf("FailedNode=%s", job.FailedNode)
-	p.line("Requeue=%s Restarts=%d BatchFlag=%s Reboot=0 ExitCode=%s", bit(job.Requeue), job.Restarts, bit(spec.Batch), job.Exit)
+	requeue := job.Requeue || !spec.Batch && spec.Requeue.Or(true) // Slurm shows it for jobs that it cannot apply to
+	p.line("Requeue=%s Restarts=%d BatchFlag=%s Reboot=0 ExitCode=%s", bit(requeue), job.Restarts, bit(spec.Batch), job.Exit)
 	if p.details {
 		p.line("DerivedExitCode=%s", job.DerivedExit)
 	}
@@ -80,10 +81,7 @@ func (p *page) jobSize(job *model.Job, cluster *wire.Cluster) {
 	}
 	p.lineIf("BatchHost=%s", job.BatchHost())
 
-	p.line("NumNodes=%d", describe.NodeCount(job))
-	if most := mostNodes(job); most > 0 {
-		p.add("-%d", most)
-	}
+	p.line("NumNodes=%s", nodeCounts(job))
 	tasks := job.Tasks
 	if job.State != model.Pending && len(job.Shares) == 0 {
 		tasks = asked.Tasks
@@ -102,6 +100,18 @@ func (p *page) jobSize(job *model.Job, cluster *wire.Cluster) {
 	}
 }
 
+// nodeCounts returns the sizes that a job has or may get: 2, 2-4 or 2,4.
+func nodeCounts(job *model.Job) []byte {
+	if counts := job.Spec.Resources.NodeCounts; job.State == model.Pending && len(counts) > 0 {
+		return model.AppendRanges(nil, slices.Values(counts))
+	}
+	text := describe.AppendInt(nil, describe.NodeCount(job))
+	if most := mostNodes(job); most > 0 {
+		text = describe.AppendInt(append(text, '-'), most)
+	}
+	return text
+}
+
 // mostNodes returns the upper end of a pending job's range of nodes, or zero if none is shown. Without -N,
 // Slurm shows its own estimate as a range for a job that was submitted held, unless the job shapes its tasks.
 func mostNodes(job *model.Job) int {
@@ -112,7 +122,7 @@ func mostNodes(job *model.Job) int {
 	case asked.MaxNodes > 0 && asked.Tasks > 0:
 		return max(min(asked.MaxNodes, asked.Tasks), describe.NodeCount(job))
 	case asked.MaxNodes > 0:
-		return asked.MaxNodes
+		return max(asked.MaxNodes, describe.NodeCount(job))
 	case !job.Spec.Hold || job.Hold == model.NotHeld || job.Restarts > 0:
 		return 0
 	case asked.CPUsPerTask > 0 || asked.TasksPerNode > 0 || asked.TasksPerSocket > 0 || asked.TasksPerCore > 0:
@@ -185,7 +195,11 @@ func (p *page) jobOptions(job *model.Job) {
 		flags = append(flags, "SpreadJob=Yes")
 	}
 	p.lineIf("%s", strings.Join(flags, ","))
-	p.tresRequests(asked, "Job")
+	shown := *asked
+	if asked.TasksPerGPU > 0 {
+		shown.GresBind = "" // the binding that this implies belongs to the steps
+	}
+	p.tresRequests(&shown, "Job")
 	if spec.MailType != 0 {
 		var events []string
 		for i, name := range model.MailNames() {

@@ -30,11 +30,21 @@ func abbreviates(word, names string) bool {
 	return false
 }
 
+// spellOut returns the whole of the spelling that word abbreviates, or "".
+func spellOut(word, names string) string {
+	for name := range strings.SplitSeq(names, " ") {
+		if abbreviates(word, name) {
+			return strings.Replace(name, ".", "", 1)
+		}
+	}
+	return ""
+}
+
 // find returns the keyword that word stands for, or nil. One that is not supported comes with its refusal.
 func (t keywords[Action]) find(word string) (*keyword[Action], error) {
 	for i := range t {
 		if k := &t[i]; abbreviates(word, k.names) && k.refused != "" {
-			return k, unsupported(k.name(), k.refused)
+			return k, unsupported(spellOut(word, k.names), k.refused)
 		} else if abbreviates(word, k.names) {
 			return k, nil
 		}

@@ -111,16 +111,6 @@ func orUnlimited(limited partitionValue) partitionValue {
 	}
 }
 
-// spellOut returns the whole of the spelling that word abbreviates, or "".
-func spellOut(word, names string) string {
-	for name := range strings.SplitSeq(names, " ") {
-		if abbreviates(word, name) {
-			return strings.Replace(name, ".", "", 1)
-		}
-	}
-	return ""
-}
-
 func aSharing(name string, a assignment) (string, error) {
 	word, _, _ := strings.Cut(a.value, ":")
 	mode := spellOut(word, "N.O E.XCLUSIVE Y.ES F.ORCE")

@@ -76,6 +76,8 @@ func (s *session) readHosts(source string) (string, error) {
 func (s *session) badHostlist(list string, err error) error {
 	if errors.Is(err, hostlist.ErrTooLarge) {
 		s.Report(err)
+	} else if bad, ok := errors.AsType[hostlist.RangeError](err); ok {
+		s.Errorf("Invalid range: `%.80s'", string(bad))
 	}
 	return rawf("Invalid hostlist: %s", list)
 }

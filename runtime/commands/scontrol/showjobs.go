@@ -1,10 +1,10 @@
 package scontrol
 
 import (
+	"cmp"
 	"os"
 	"slices"
 	"strconv"
-	"time"
 
 	"cluster/runtime/client"
 	"cluster/runtime/commands/cli"
@@ -77,10 +77,22 @@ func (s *session) showAllJobs() error {
 	case s.json:
 		return slurmjson.Jobs(s.Command, list.Cluster, list.Jobs)
 	}
+	slices.SortFunc(list.Jobs, bySubmission)
 	if err := s.printJobs(list); err != nil || len(list.Jobs) > 0 {
 		return err
 	}
 	return s.remark("No jobs in the system")
+}
+
+// bySubmission orders jobs by the ID that they were submitted under, and an array's tasks by their indexes.
+func bySubmission(a, b *model.Job) int {
+	place := func(job *model.Job) uint64 {
+		if job.Array == nil {
+			return uint64(job.ID) << 32
+		}
+		return uint64(job.Array.ID)<<32 | uint64(job.Array.Task)
+	}
+	return cmp.Compare(place(a), place(b))
 }
 
 // pageBytes is how much text is collected before it is printed.
@@ -114,26 +126,22 @@ func (s *session) showCompleting([]string) error {
 	return p.flush()
 }
 
+// waitJob never has to wait, since a job's nodes are ready when it starts. As in Slurm, a pending job fails it.
 func (s *session) waitJob(args []string) error {
 	id, err := strconv.ParseUint(args[0], 10, 32)
 	if err != nil || id == 0 {
 		return rawf("Invalid job_id %s", args[0])
 	}
-	for pause := 10 * time.Millisecond; ; pause = min(2*pause, time.Second) {
-		job := s.recordOf(model.JobID(id))
-		switch {
-		case job == nil:
-			s.Infof("Problem running job %d", id)
-			return errFailed
-		case job.State == model.Running || job.State == model.Suspended:
-			s.Infof("Nodes are ready for job %d", id)
-			return nil
-		case job.State != model.Pending:
-			s.Infof("Job %d no longer running", id)
-			return errFailed
-		}
-		time.Sleep(pause)
+	switch job := s.recordOf(model.JobID(id)); {
+	case job == nil:
+		s.Infof("Problem running job %d", id)
+	case job.State == model.Running || job.State == model.Suspended:
+		s.Infof("Nodes are ready for job %d", id)
+		return nil
+	default:
+		s.Infof("Job %d no longer running", id)
 	}
+	return errFailed
 }
 
 // recordOf returns the record with this very ID, or nil if it cannot be had.
@@ -165,7 +173,7 @@ func (s *session) write(args []string) error {
 		err = s.Client.Call(&wire.GetScript{Job: ref}, &payload)
 	}
 	if err != nil {
-		s.Report(cli.Refusal("job script retrieval failed", err))
+		s.Report(cli.Refusal("job script retrieval failed", asInvalidUser(err)))
 		return nil // as Slurm does: epilogs call this for every job, with or without a script
 	}
 	file := "slurm-" + ref.ID.String() + ".sh"

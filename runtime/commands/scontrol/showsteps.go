@@ -62,6 +62,7 @@ func (s *session) listSteps(request *wire.ListSteps, wanted *model.StepID) (*wir
 		}
 		return nil
 	})
+	slices.SortFunc(all.Jobs, func(a, b wire.JobSteps) int { return bySubmission(a.Job, b.Job) })
 	return &all, err
 }
 

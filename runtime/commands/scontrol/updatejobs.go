@@ -41,8 +41,6 @@ func (e *jobEdit) parse(args []string) error {
 		a, complete := parseAssignment(args[i])
 		k, err := keys.find(a.key)
 		switch {
-		case err != nil:
-			return err
 		case complete:
 		case abbreviates(a.key, "ni.ce"):
 			a.value = defaultNice
@@ -52,7 +50,9 @@ func (e *jobEdit) parse(args []string) error {
 			i++
 			a.value = args[i]
 		}
-		if k == nil {
+		if err != nil {
+			return err
+		} else if k == nil {
 			return unknownKey(a)
 		} else if a.sign != "" && k.name() != "TimeLimit" {
 			return noSign(a)

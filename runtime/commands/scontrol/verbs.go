@@ -57,7 +57,7 @@ func verbs() keywords[verb] {
 		{names: "verb.ose", help: "as --verbose", do: mode(func(o *options) { o.quiet, o.verbose = false, true })},
 		{names: "vers.ion", help: "as --version",
 			do: verb{0, 0, func(s *session, _ []string) error { return s.printf("slurm %s\n", version.Slurm) }}},
-		{names: "wa.it_job", help: "wait until a job runs", do: verb{1, 1, (*session).waitJob}},
+		{names: "wa.it_job", help: "succeed if a job runs", do: verb{1, 1, (*session).waitJob}},
 		{names: "write", help: "write batch_script JOB [FILE] saves a job's script; - is standard output", do: verb{1, 3, (*session).write}},
 
 		{names: "abort shutdown", refused: "stop the daemons with systemctl"},
@@ -174,12 +174,16 @@ func (s *session) reconfigure([]string) error {
 
 // change makes a request that has nothing to report, and words its failure after prefix.
 func (s *session) change(prefix string, request wire.Request) error {
-	err := s.Client.Call(request, &wire.Done{})
-	if refusal, ok := errors.AsType[*model.Error](err); ok && refusal.Code == model.CodeAccessDenied {
-		err = model.CodeInvalidUser.With(refusal.Note) // Slurm's word for a caller who does not administer
-	}
-	if err != nil {
-		return cli.Refusal(prefix, err)
+	if err := s.Client.Call(request, &wire.Done{}); err != nil {
+		return cli.Refusal(prefix, asInvalidUser(err))
 	}
 	return nil
+}
+
+// asInvalidUser gives a lack of permission the words that Slurm has for it outside changes to jobs.
+func asInvalidUser(err error) error {
+	if refusal, ok := errors.AsType[*model.Error](err); ok && refusal.Code == model.CodeAccessDenied {
+		return model.CodeInvalidUser.With(refusal.Note)
+	}
+	return err
 }

@@ -23,9 +23,9 @@ const maxGresCount = 1 << 42
 type Submitter struct {
 	Admin    bool
 	InGroups InGroups
-	// Queued marks a change to a job in the queue. It is accepted even if no nodes could run the result, since
-	// several changes may be needed to get from one valid request to another.
-	Queued bool
+	// Draft marks a request that may still be changed: a held submission, or a change to a queued job. It is
+	// accepted even if no nodes could run it.
+	Draft bool
 	// Stays marks a change that keeps the job's partitions, which it was let into before.
 	Stays bool
 }
@@ -38,7 +38,7 @@ func Admit(s *site.Site, spec *model.JobSpec, owner model.Owner, by Submitter, n
 	}
 	spec.TimeGranted = false
 	if spec.Hold {
-		job.Hold = model.HeldByUser
+		job.Hold, by.Draft = model.HeldByUser, true
 	}
 	if spec.Nice < 0 && !by.Admin {
 		return nil, model.CodeInvalidNice.Err()
@@ -80,6 +80,9 @@ func Resolve(s *site.Site, job *model.Job, by Submitter) error {
 	if err != nil {
 		return err
 	}
+	if _, known := s.Resolve(job.Spec.Resources.NodeList); known && job.Spec.Reservation != "" {
+		return model.CodeInvalidReservation.Err() // an unknown node is refused below, which Slurm does first
+	}
 	if err := resolveAccount(s, job); err != nil {
 		return err
 	}
@@ -89,9 +92,7 @@ func Resolve(s *site.Site, job *model.Job, by Submitter) error {
 	if job.Spec.TimeMin > job.TimeLimit {
 		return model.CodeInvalidTimeMin.Err()
 	}
-	if err := resolveMemory(s.Settings, first, job); err != nil {
-		return err
-	}
+	resolveMemory(s.Settings, first, job)
 	if excluded, known := s.Resolve(job.Spec.Resources.Exclude); known && len(excluded) > 0 {
 		job.Spec.Resources.Exclude = s.HostList(excluded) // shown in the nodes' order, as in Slurm
 	}
@@ -104,10 +105,20 @@ func Resolve(s *site.Site, job *model.Job, by Submitter) error {
 		return err
 	}
 	job.Requested, job.Tasks = demand.Requested()
-	job.Requested.Licenses = licenses
+	job.Requested.Licenses, job.LeastNodes = licenses, leastNodes(first, job)
 	job.Requested.Billing = first.Bill(&job.Requested, s.Settings.Accounting.BillLargest)
 	fitTime(s, first, job, open)
 	return nil
+}
+
+// leastNodes is Slurm's guess at the size of a job, which rounds down where a task has several CPUs.
+func leastNodes(p *site.Partition, job *model.Job) (nodes int) {
+	r := &job.Spec.Resources
+	perNode := max(p.MostCPUs/max(r.CPUsPerTask, 1), 1)
+	if nodes = job.Tasks / perNode; r.CPUsPerTask <= 1 {
+		nodes = (job.Tasks + perNode - 1) / perNode
+	}
+	return min(nodes, cmp.Or(r.MaxNodes, nodes))
 }
 
 func checkSpec(settings *model.Settings, spec *model.JobSpec) error {
@@ -127,8 +138,6 @@ func checkSpec(settings *model.Settings, spec *model.JobSpec) error {
 		return model.CodeInvalidMemory.Err()
 	case min(spec.TimeLimit, spec.TimeMin) < 0 || max(spec.TimeLimit, spec.TimeMin) > model.Unlimited:
 		return model.CodeInvalidTimeLimit.Err()
-	case spec.Reservation != "":
-		return model.CodeInvalidReservation.Err()
 	}
 	spec.QOS, spec.Account = strings.ToLower(spec.QOS), strings.ToLower(spec.Account)
 	for _, gres := range r.Gres {
@@ -188,7 +197,7 @@ func readLicenses(settings *model.Settings, text string) (licenses []model.Licen
 
 // resolveMemory applies the default and the maximum. As in Slurm, a job that wants more memory than its
 // CPUs may have gets more CPUs.
-func resolveMemory(settings *model.Settings, p *site.Partition, job *model.Job) error {
+func resolveMemory(settings *model.Settings, p *site.Partition, job *model.Job) {
 	r := &job.Spec.Resources
 	job.Memory = r.Memory
 	wantsGPUs := slices.ContainsFunc(r.Gres, func(g model.GresRequest) bool { return g.Name == model.GPU && g.Count > 0 })
@@ -199,11 +208,9 @@ func resolveMemory(settings *model.Settings, p *site.Partition, job *model.Job) 
 	if job.Memory.Size == 0 && (job.Memory.Per != model.PerNone || settings.TrackMemory) {
 		job.Memory.Per = model.PerNode
 	}
-	limit := cmp.Or(p.MaxMemory, settings.MaxMemory)
+	limit := p.MemoryLimit
 	switch {
 	case limit.Size == 0 || job.Memory.Per == model.PerNone || job.Memory.Per == model.PerGPU:
-	case limit.Per == model.PerNode && job.Memory.Size > limit.Size:
-		return model.CodeInvalidMemory.Err()
 	case limit.Per == model.PerNode && job.Memory.Size == 0:
 		job.Memory.Size = limit.Size
 	case limit.Per == model.PerCPU && job.Memory.Size > limit.Size:
@@ -216,5 +223,4 @@ func resolveMemory(settings *model.Settings, p *site.Partition, job *model.Job) 
 		job.Memory.Size = (job.Memory.Size + ratio - 1) / ratio
 		r.Memory = job.Memory
 	}
-	return nil
 }

@@ -56,7 +56,10 @@ func checkAccess(p *site.Partition, job *model.Job, by Submitter) error {
 	if !p.State.Accepts() {
 		return model.CodePartitionUnavailable.Err()
 	}
-	if p.RootOnly && !by.Admin || p.DisableRootJobs && job.Owner.UID == 0 {
+	if p.DisableRootJobs && job.Owner.UID == 0 {
+		return model.CodeInvalidUser.Err()
+	}
+	if p.RootOnly && !by.Admin {
 		return model.CodeAccessDenied.Err()
 	}
 	if p.AllocNodes != "" {
@@ -83,7 +86,7 @@ func checkPartitions(s *site.Site, partitions []*site.Partition, job *model.Job,
 		_, code := Limits(p, job, demand, by.InGroups)
 		if code != model.CodeOK && enforce != model.EnforceNo {
 			err = code.Err()
-		} else if by.Queued {
+		} else if by.Draft {
 			err = nil
 		} else if err = checkFit(s, p, job, demand); err != nil && p.MaxNodes > 0 && fitsWithoutNodeLimit(s, p, job) {
 			err = nil
@@ -123,7 +126,9 @@ func Limits(p *site.Partition, job *model.Job, demand *placement.Demand, inGroup
 	case p.MaxNodes > 0 && demand.MinNodes() > p.MaxNodes && !Overrides(p, job, model.PartitionMaxNodes):
 		return Verdict{Reason: model.ReasonPartitionConfig}, model.CodeInvalidNodeCount
 	case r.MaxNodes > 0 && r.MaxNodes < p.MinNodes && !Overrides(p, job, model.PartitionMinNodes):
-		return Verdict{Reason: model.ReasonPartitionNodeLimit}, model.CodeInvalidNodeCount
+		return Verdict{Reason: model.ReasonPartitionConfig}, model.CodeInvalidNodeCount
+	case p.MemoryLimit.Per == model.PerNode && p.MemoryLimit.Size > 0 && job.Memory.Per != model.PerGPU && job.Memory.Size > p.MemoryLimit.Size:
+		return Verdict{Reason: model.ReasonMaxMemPerLimit}, model.CodeInvalidMemory
 	case ExceedsTime(p, job):
 		return Verdict{Reason: model.ReasonPartitionTimeLimit}, model.CodeInvalidTimeLimit
 	}
@@ -172,8 +177,8 @@ func fitsWithoutNodeLimit(s *site.Site, p *site.Partition, job *model.Job) bool 
 
 // checkFit refuses a job that the partition's nodes could not run even if all were idle.
 func checkFit(s *site.Site, p *site.Partition, job *model.Job, demand *placement.Demand) error {
-	if len(p.Members) == 0 || demand.Place(placement.Empty()) != nil {
-		return nil // a partition without nodes holds its jobs until it gets some
+	if demand.Place(placement.Empty()) != nil {
+		return nil
 	}
 	r := &job.Spec.Resources
 	onNoNode := func(enough func(*model.NodeConfig) bool) bool {
@@ -181,6 +186,7 @@ func checkFit(s *site.Site, p *site.Partition, job *model.Job, demand *placement
 	}
 	refusal := model.CodeNodeConfigUnavailable.Err()
 	switch {
+	case len(p.Members) == 0:
 	case onNoNode(func(n *model.NodeConfig) bool { return n.CPUs >= max(r.CPUsPerTask, r.MinCPUsPerNode) }):
 		refusal.Note = "CPU count per node can not be satisfied"
 	case onNoNode(func(n *model.NodeConfig) bool {

@@ -97,12 +97,12 @@ func (d *Demand) requires(position int) bool {
 }
 
 func (d *Demand) readConstraints() (err error) {
-	if d.constraint, err = constraint.Parse(d.asked.Constraint); err == nil {
-		d.prefer, err = constraint.Parse(d.asked.Prefer)
-	}
 	unknown := func(name string) bool { return !d.site.HasFeature(name) }
-	if err != nil || slices.ContainsFunc(d.constraint.Names, unknown) || slices.ContainsFunc(d.prefer.Names, unknown) {
+	if d.constraint, err = constraint.Parse(d.asked.Constraint); err != nil || slices.ContainsFunc(d.constraint.Names, unknown) {
 		return model.CodeInvalidFeature.Err()
+	}
+	if d.prefer, err = constraint.Parse(d.asked.Prefer); err != nil || slices.ContainsFunc(d.prefer.Names, unknown) {
+		return model.CodeInvalidPrefer.Err()
 	}
 	return nil
 }

@@ -16,7 +16,7 @@ const nodesAway = "Nodes required for job are DOWN, DRAINED or reserved for jobs
 // wait explains why a job does not fit now. If it only needs other jobs to end, it reserves its nodes.
 func (p *pass) wait(l *lane, s *shape) admission.Verdict {
 	if s.demand.Place(p.inService) == nil {
-		s.verdict = p.unavailable(s.demand)
+		s.verdict = p.unavailable(s.demand, len(l.partition.Members))
 		return s.verdict
 	}
 	if p.reserved == nil {
@@ -50,9 +50,14 @@ func (in *Input) inService(position int) *model.NodeUse {
 }
 
 // unavailable explains why a job would not fit even then.
-func (p *pass) unavailable(demand *placement.Demand) admission.Verdict {
-	if demand.Place(placement.Empty()) == nil {
+func (p *pass) unavailable(demand *placement.Demand, members int) admission.Verdict {
+	switch {
+	case members == 0:
 		return admission.Verdict{Reason: model.ReasonPartitionConfig}
+	case demand.MinNodes() > members:
+		return admission.Verdict{Reason: model.ReasonPartitionNodeLimit}
+	case demand.Place(placement.Empty()) == nil:
+		return admission.Verdict{Reason: model.ReasonBadConstraints}
 	}
 	away := slices.DeleteFunc(slices.Clone(demand.Required()), func(position int) bool { return p.inService(position) != nil })
 	if len(away) == 0 {

@@ -30,7 +30,11 @@ type Partition struct {
 	Positions []int
 	// Members are the same in the order that jobs get them: by weight, then by position.
 	Members []int
-	member  []bool
+	// MemoryLimit is its MaxMemory, or else the cluster's.
+	MemoryLimit model.Memory
+	// MostCPUs is how many CPUs its largest node has.
+	MostCPUs int
+	member   []bool
 }
 
 // New indexes nodes and partitions. Names in a partition that are no node's are left out of it.
@@ -43,11 +47,11 @@ func New(settings *model.Settings, nodes []*model.NodeConfig, partitions []*mode
 		}
 	}
 	for _, config := range partitions {
-		p := &Partition{Partition: config, member: make([]bool, len(nodes))}
+		p := &Partition{Partition: config, MemoryLimit: cmp.Or(config.MaxMemory, settings.MaxMemory), member: make([]bool, len(nodes))}
 		p.Positions, _ = s.Resolve(config.Nodes)
 		p.Members = slices.Clone(p.Positions)
 		for _, i := range p.Members {
-			p.member[i] = true
+			p.member[i], p.MostCPUs = true, max(p.MostCPUs, nodes[i].CPUs)
 		}
 		slices.SortStableFunc(p.Members, func(a, b int) int { return cmp.Compare(nodes[a].Weight, nodes[b].Weight) })
 		s.Partitions = append(s.Partitions, p)

@@ -95,7 +95,7 @@ func (s *State) changeSelection(selection Selection, change *model.JobChange) mo
 	if count == 0 || job.State != model.Pending || !isWaitingTasks(job) {
 		return s.changeJob(job, change)
 	}
-	if cancels(change) && count < job.Array.Waiting.Count() {
+	if cancels(change, job) && count < job.Array.Waiting.Count() {
 		return s.cancelTasks(job, selection.Tasks)
 	}
 	changesPending := change.Action == model.ActionHold || change.Action == model.ActionUserHold ||
@@ -119,7 +119,8 @@ func (s *State) changeSelection(selection Selection, change *model.JobChange) mo
 	return model.CodeOK
 }
 
-// cancelTasks cancels some of an array's waiting tasks, as one record.
+// cancelTasks cancels some of an array's waiting tasks. As in Slurm they leave the queue at once, but the
+// accounts get a record of them.
 func (s *State) cancelTasks(waiting *model.Job, tasks model.TaskSet) model.Code {
 	var job *model.Job
 	if tasks.Count() == 1 {
@@ -132,18 +133,21 @@ func (s *State) cancelTasks(waiting *model.Job, tasks model.TaskSet) model.Code 
 	if job == nil {
 		return model.CodeQueueFull
 	}
-	return s.cancel(job)
+	code := s.cancel(job)
+	s.purge(s.Job(job.ID))
+	return code
 }
 
-func cancels(change *model.JobChange) bool {
-	return change.Action == model.ActionCancel ||
-		change.Action == model.ActionSignal && change.Signal == model.SigKill && change.Scope != model.ScopeBatch
+// cancels reports whether a change ends a job. SIGKILL does, unless it is meant for a running script alone.
+func cancels(change *model.JobChange, job *model.Job) bool {
+	return change.Action == model.ActionCancel || change.Action == model.ActionSignal && change.Signal == model.SigKill &&
+		(change.Scope != model.ScopeBatch || job.State == model.Pending)
 }
 
 func (s *State) changeJob(job *model.Job, change *model.JobChange) model.Code {
 	job = edit(job)
 	job.Revision++
-	if cancels(change) {
+	if cancels(change, job) {
 		return s.cancel(job)
 	}
 	switch change.Action {
@@ -175,6 +179,8 @@ func (s *State) cancel(job *model.Job) model.Code {
 	if job.State == model.Requeued {
 		job.State, job.Reason = model.Cancelled, model.ReasonNone
 		s.put(job)
+	} else if job.State == model.Pending {
+		s.end(job, model.Cancelled, job.Reason)
 	} else {
 		s.end(job, model.Cancelled, model.ReasonNone)
 	}
@@ -191,6 +197,10 @@ func (s *State) signal(job *model.Job, change *model.JobChange) model.Code {
 		return model.CodeAlreadyDone
 	case change.Scope == model.ScopeBatch && !job.Spec.Batch:
 		return model.CodeScriptMissing
+	}
+	if stops := change.Signal == model.SigStop; (stops || change.Signal == model.SigCont) && stops != job.Stopped {
+		job.Stopped = stops
+		s.put(job)
 	}
 	s.sendSignal(job.Attempt(), job.Shares, nil, change)
 	return model.CodeOK
@@ -214,7 +224,7 @@ func (s *State) changeStep(job *model.Job, id model.StepID, change *model.JobCha
 		return model.CodeAlreadyDone
 	case step == nil:
 		return model.CodeInvalidJobID
-	case cancels(change):
+	case cancels(change, job):
 		s.cancelStep(step)
 	case change.Action == model.ActionSignal:
 		s.sendSignal(step.Attempt, step.Shares, &id, change)

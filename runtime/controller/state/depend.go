@@ -289,6 +289,9 @@ func (s *State) firstNamesakes(job *model.Job, visit func(namesake) bool) {
 }
 
 func (s *State) judgeSingleton(job *model.Job) outcome {
+	if job.Hold != model.NotHeld {
+		return unfulfilled
+	}
 	result := met
 	s.firstNamesakes(job, func(other namesake) bool {
 		if other.family != family(job) && (!other.pending || other.family < family(job)) {

@@ -99,10 +99,10 @@ func (s *State) restart(last *model.Job) {
 		ID: last.ID, Restarts: last.Restarts + 1, Serial: s.newSerial(), Revision: last.Revision + 1,
 		Owner: last.Owner, Spec: &spec, Array: last.Array, Script: last.Script, Env: last.Env,
 		Hold: last.Hold, Partition: last.Partition, TimeLimit: last.TimeLimit, Memory: last.Memory,
-		Requeue: last.Requeue, Requested: last.Requested, Tasks: last.Tasks, Submitted: s.now,
+		Requeue: last.Requeue, Requested: last.Requested, Tasks: last.Tasks, LeastNodes: last.LeastNodes, Submitted: s.now,
 		AdminComment: last.AdminComment,
 	}
-	if job.Hold != model.NotHeld {
+	if last.RequeueHold && job.Hold != model.NotHeld {
 		job.Detail = "job requeued in held state"
 	}
 	s.putPending(job)

@@ -8,6 +8,14 @@ func (s *State) putChanged(job *model.Job) {
 		s.putPending(job)
 		return
 	}
+	switch {
+	case job.Hold == model.HeldByAdmin:
+		job.Reason = model.ReasonJobHeldAdmin
+	case job.Hold == model.HeldByUser:
+		job.Reason = model.ReasonJobHeldUser
+	case job.Reason == model.ReasonJobHeldAdmin || job.Reason == model.ReasonJobHeldUser:
+		job.Reason = model.ReasonNone
+	}
 	if job.Priority = 0; job.State != model.Suspended {
 		job.Priority = s.priority(job)
 	}
@@ -46,7 +54,11 @@ func (s *State) releaseHold(job *model.Job) model.Code {
 		job.Spec.Priority = 0
 	}
 	job.Hold = model.NotHeld
-	s.putChanged(job)
+	if job.State == model.Pending && s.review(job, 0) { // a singleton is not judged while it is held
+		s.putReviewed(job)
+	} else {
+		s.putChanged(job)
+	}
 	return model.CodeOK
 }
 
@@ -65,6 +77,7 @@ func (s *State) requeue(job *model.Job, hold bool) model.Code {
 		job.Hold = model.HeldByAdmin // whoever suspended it did not want it to run
 	} else if hold {
 		s.holdBy(job, true)
+		job.RequeueHold = true
 	}
 	switch {
 	case live(job):

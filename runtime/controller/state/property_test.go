@@ -199,6 +199,16 @@ func checkNode(t *rapid.T, node *model.Node, active []*model.Job) {
 	}
 }
 
+// cancelImpossible cancels the jobs that no nodes could run, which get into the queue only by being held.
+func (s *simulation) cancelImpossible() {
+	for _, job := range s.Jobs(func(job *model.Job) bool { return job.Spec.Hold }) {
+		if reason := s.Plan.Verdicts[job.ID].Reason; reason == model.ReasonBadConstraints || reason == model.ReasonPartitionNodeLimit {
+			cancel := &state.ChangeJobs{Filter: model.JobFilter{Jobs: []model.JobRef{{ID: job.ID}}}}
+			s.Apply(&state.Command{Actor: state.Actor{Admin: true}, ChangeJobs: cancel})
+		}
+	}
+}
+
 // drain repairs the cluster and lets every job run to its end.
 func (s *simulation) drain(t *rapid.T) {
 	for _, node := range s.View.Site.Nodes {
@@ -211,6 +221,7 @@ func (s *simulation) drain(t *rapid.T) {
 			t.Fatalf("job %s never runs: %v, %v, %v", job.ShownID(), job.Reason, job.Depends, s.Plan.Verdicts)
 		}
 		s.Apply(&state.Command{Actor: state.Actor{Admin: true}, ChangeJobs: &state.ChangeJobs{Change: model.JobChange{Action: model.ActionRelease}}})
+		s.cancelImpossible()
 		s.Advance(model.Minute)
 		s.Schedule()
 		s.checkAllocation(t)

@@ -10,6 +10,7 @@ import (
 
 // update applies scontrol update to a copy of a job: all of it, or nothing.
 func (s *State) update(job *model.Job, u *model.JobUpdate) model.Code {
+	u = withoutNoOps(job, *u)
 	if code := s.checkUpdate(job, u); code != model.CodeOK {
 		return code
 	}
@@ -28,7 +29,7 @@ func (s *State) update(job *model.Job, u *model.JobUpdate) model.Code {
 		return model.CodeTooLarge
 	}
 	if job.State == model.Pending && (changesRequest(u) || u.QOS != nil || u.TimeMin != nil) {
-		by := admission.Submitter{Admin: s.actor.Admin, Queued: true, Stays: u.Partition == nil}
+		by := admission.Submitter{Admin: s.actor.Admin, Draft: true, Stays: u.Partition == nil}
 		if err := admission.Resolve(s.Site, job, by); err != nil {
 			return model.CodeOf(err)
 		}
@@ -49,11 +50,18 @@ func (s *State) update(job *model.Job, u *model.JobUpdate) model.Code {
 	if live(job) {
 		s.notify(job.Attempt(), job.Shares)
 	}
-	if job.Spec.Name != old.Spec.Name {
-		s.wakeNamesake(&old)
-		s.wakeNamesake(job)
-	}
 	return model.CodeOK
+}
+
+// withoutNoOps lets an update name the partition and the size that a started job already has.
+func withoutNoOps(job *model.Job, u model.JobUpdate) *model.JobUpdate {
+	if job.State != model.Pending && is(u.Partition, job.Partition) {
+		u.Partition = nil
+	}
+	if job.State != model.Pending && is(u.MinNodes, len(job.Shares)) {
+		u.MinNodes, u.MaxNodes = nil, nil
+	}
+	return &u
 }
 
 // checkUpdate refuses what the job's state or the actor's rights rule out, and values that are never valid.
@@ -66,8 +74,6 @@ func (s *State) checkUpdate(job *model.Job, u *model.JobUpdate) model.Code {
 		return model.CodeNotSupported // a running job cannot be resized
 	case started && (changesRequest(u) || changesStart(u)):
 		return model.CodeJobNotPending
-	case started && u.QOS != nil && *u.QOS != "" && !strings.EqualFold(*u.QOS, job.QOS()):
-		return model.CodeInvalidQOS
 	case u.Deadline != nil && *u.Deadline < s.now, u.EndTime != nil && started && *u.EndTime <= s.now:
 		return model.CodeInvalidTime
 	case is(u.Partition, ""):
@@ -92,7 +98,8 @@ func changesRequest(u *model.JobUpdate) bool {
 		u.MinNodes != nil || u.MaxNodes != nil || u.CPUs != nil || u.Tasks != nil ||
 		u.TasksPerNode != nil || u.CPUsPerTask != nil || u.MinCPUsPerNode != nil || u.Memory != nil ||
 		u.TmpDisk != nil || u.Gres != nil || u.NodeList != nil || u.Exclude != nil || u.Constraint != nil ||
-		u.Prefer != nil || u.Contiguous != nil || u.Oversubscribe != nil
+		u.Prefer != nil || u.Contiguous != nil || u.Oversubscribe != nil ||
+		u.SocketsPerNode != nil || u.CoresPerSocket != nil || u.ThreadsPerCore != nil
 }
 
 // changesStart reports whether an update touches when or how the job starts.
@@ -124,7 +131,9 @@ func updateRequest(job *model.Job, u *model.JobUpdate) {
 	set(&job.Partition, u.Partition)
 	set(&spec.Partition, u.Partition)
 	set(&spec.Account, u.Account)
-	set(&spec.QOS, u.QOS)
+	if u.QOS != nil {
+		spec.QOS = strings.ToLower(*u.QOS)
+	}
 	set(&spec.Reservation, u.Reservation)
 	set(&spec.Licenses, u.Licenses)
 	set(&spec.TimeMin, u.TimeMin)
@@ -134,6 +143,9 @@ func updateRequest(job *model.Job, u *model.JobUpdate) {
 	set(&r.TasksPerNode, u.TasksPerNode)
 	set(&r.CPUsPerTask, u.CPUsPerTask)
 	set(&r.MinCPUsPerNode, u.MinCPUsPerNode)
+	set(&r.SocketsPerNode, u.SocketsPerNode)
+	set(&r.CoresPerSocket, u.CoresPerSocket)
+	set(&r.ThreadsPerCore, u.ThreadsPerCore)
 	set(&r.Memory, u.Memory)
 	set(&r.TmpDisk, u.TmpDisk)
 	set(&r.NodeList, u.NodeList)
@@ -145,6 +157,9 @@ func updateRequest(job *model.Job, u *model.JobUpdate) {
 	if u.CPUs != nil && u.Tasks == nil {
 		perTask := max(r.CPUsPerTask, 1)
 		r.Tasks = (*u.CPUs + perTask - 1) / perTask
+	}
+	if u.MinNodes != nil {
+		r.NodeCounts = nil
 	}
 	if u.MinNodes != nil && r.Tasks > 0 {
 		r.Tasks = max(r.Tasks, r.MinNodes)
@@ -174,7 +189,7 @@ func (s *State) updatePriority(job *model.Job, u *model.JobUpdate) model.Code {
 	return model.CodeOK
 }
 
-// updateTimeLimit lets a user only shorten the limit.
+// updateTimeLimit lets a user lengthen the limit only while the job waits, and as far as its partition allows.
 func (s *State) updateTimeLimit(job *model.Job, u *model.JobUpdate) model.Code {
 	limit := job.TimeLimit
 	switch {
@@ -199,7 +214,7 @@ func (s *State) updateTimeLimit(job *model.Job, u *model.JobUpdate) model.Code {
 		return model.CodeInvalidTimeLimit
 	case limit < job.Spec.TimeMin:
 		return model.CodeInvalidTimeMin
-	case limit > job.TimeLimit && !s.actor.Admin:
+	case limit > job.TimeLimit && !s.actor.Admin && (job.State != model.Pending || limit > s.maxTime(job)):
 		return model.CodeAccessDenied
 	}
 	job.TimeLimit, job.Spec.TimeLimit = limit, limit
@@ -208,6 +223,15 @@ func (s *State) updateTimeLimit(job *model.Job, u *model.JobUpdate) model.Code {
 		job.Ended = endOfTime(job)
 	}
 	return model.CodeOK
+}
+
+// maxTime returns the longest limit of the first of a job's partitions.
+func (s *State) maxTime(job *model.Job) model.Duration {
+	name, _, _ := strings.Cut(job.Partition, ",")
+	if p := s.Site.Partition(name); p != nil {
+		return p.MaxTime
+	}
+	return 0
 }
 
 func (s *State) updateThrottle(job *model.Job, u *model.JobUpdate) model.Code {
