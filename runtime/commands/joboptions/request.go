@@ -32,7 +32,8 @@ func (o *Options) CheckEmpty() error {
 }
 
 // Forecast answers --test-only.
-func Forecast(c *cli.Command, request *wire.Submit) error {
+func (o *Options) Forecast(request *wire.Submit) error {
+	c := o.c
 	request.TestOnly = true
 	var reply wire.Submitted
 	err := c.Client.Call(request, &reply)
@@ -48,6 +49,8 @@ func Forecast(c *cli.Command, request *wire.Submit) error {
 		return cli.Refusal("allocation failure", err)
 	case reply.Forecast == nil:
 		return model.CodeProtocol.Err()
+	case o.Quiet:
+		return nil
 	}
 	clock, err := describe.NewClock(c.Getenv)
 	if err != nil {

@@ -39,7 +39,7 @@ func run(c *cli.Command) error {
 		return joboptions.Refused(failed, err)
 	}
 	if o.TestOnly {
-		return joboptions.Forecast(c, request)
+		return o.Forecast(request)
 	}
 	var reply wire.Submitted
 	if err := c.Client.Call(request, &reply); errors.Is(err, client.ErrUncertain) {
@@ -164,7 +164,8 @@ func announcement(o *joboptions.Options, job *wire.Submitted) string {
 	return before + job.ID.String() + cluster + "\n"
 }
 
-// wait ends with the job's exit status. It outlasts any absence of the controller, as the job does.
+// wait ends with the job's exit status, which as in Slurm is 0 for one cancelled before it started. It outlasts
+// any absence of the controller, as the job does.
 func wait(c *cli.Command, id model.JobID) error {
 	for {
 		var end wire.JobEnded
@@ -173,7 +174,7 @@ func wait(c *cli.Command, id model.JobID) error {
 			c.Errorf("Currently unable to load job state information, retrying: %s", model.CodeUnavailable)
 		case err != nil:
 			return fmt.Errorf("Job %s no longer found and exit code not found: %w", id, err)
-		case end.Exit.Code == 0 && (end.Exit.Signal != 0 || end.State != model.Completed):
+		case end.Exit.Code == 0 && (end.Exit.Signal != 0 || end.State != model.Completed && end.State != model.Cancelled):
 			return cli.Status(1)
 		default:
 			return cli.Status(end.Exit.Code)

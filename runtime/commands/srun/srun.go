@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"cluster/runtime/commands/cli"
@@ -80,6 +81,8 @@ func (s *session) readOptions() (err error) {
 	switch {
 	case len(s.argv) == 0 && !o.TestOnly:
 		return cli.Fatal("No command given to execute.")
+	case slices.Contains(s.argv, ":"):
+		return cli.WithStatus(joboptions.BadOption, joboptions.ErrHeterogeneous)
 	case o.Step.Relative != nil && (o.Given("nodelist") || o.Given("exclude")):
 		return errors.New("-r,--relative not allowed with -w,--nodelist or -x,--exclude.")
 	case o.Step.Relative != nil && s.ownsJob():
@@ -125,7 +128,7 @@ func (s *session) dropInherited() {
 func (s *session) testOnly() error {
 	spec := s.o.Spec
 	spec.IO = model.IO{}
-	return joboptions.Forecast(s.c, &wire.Submit{Spec: spec})
+	return s.o.Forecast(&wire.Submit{Spec: spec})
 }
 
 // stepSpec returns what to ask of the job: all of it, if it is own.
@@ -162,7 +165,7 @@ func (s *session) launch(spec model.StepSpec) (*wire.Launch, error) {
 		env.Set("SLURM_LABELIO", "1")
 	}
 	launch := &wire.Launch{
-		Argv: append([]string(nil), s.argv...), WorkDir: o.Spec.WorkDir, Process: o.Spec.Process, Spec: spec,
+		Argv: slices.Clone(s.argv), WorkDir: o.Spec.WorkDir, Process: o.Spec.Process, Spec: spec,
 		OwnJob: s.ownsJob(), Label: o.Step.Label, PreserveEnv: o.Step.PreserveEnv,
 	}
 	if strings.HasPrefix(s.argv[0], ".") {
