@@ -50,7 +50,7 @@ func (c *Config) EtcHosts(existing []byte) []byte {
 			ip, ours := addresses[name]
 			disable = disable || ours && entry.selfAlias()
 			if ours && known[name] == nil && (entry.address == ip || entry.selfAlias()) {
-				known[name] = entry.names
+				known[name] = slices.Compact(slices.Clone(entry.names))
 			}
 		}
 		if disable {

@@ -107,7 +107,14 @@ func TestCluster(t *testing.T) {
 	s.expect(s.as("alice", "head", "cat private/two.out; sacct -Xn --name both -o state"), "node1 node2 COMPLETED")
 
 	s.run(s.cluster, "drain", "node1", "--reason", "test", "--wait")
-	s.expect(s.as("alice", "head", "sinfo -h -n node1 -o %T; srun hostname"), "drained node2")
+	s.expect(s.as("alice", "head", "sinfo -h -n node1 -o %T; srun --quiet hostname"), "drained node2")
 	s.run(s.cluster, "resume", "node1")
-	s.expect(s.as("alice", "head", "srun -w node1 hostname"), "node1")
+	s.expect(s.as("alice", "head", "srun --quiet -w node1 hostname"), "node1")
+
+	// A node that boots before the NFS server must wait for it, and then return by itself.
+	for _, step := range []string{"halt node1", "halt head", "up --no-tty node1", "up --no-tty head"} {
+		s.run("vagrant", strings.Fields(step)...)
+	}
+	s.run("./inventory")
+	s.expect(s.as("alice", "head", "srun --quiet -w node1 findmnt -no FSTYPE /home"), "nfs4")
 }
