@@ -40,6 +40,11 @@ demo: build
 # Options go in BENCH, as in `make bench BENCH='-only srun -scale 2'`.
 bench: build
 	$(GO) run -trimpath ./e2e/bench $(BENCH)
+	$(if $(BENCH),,$(MAKE) bench-install)
+
+.PHONY: bench-install
+bench-install: build
+	$(GO) run -trimpath ./e2e/installbench
 
 .PHONY: e2e-vagrant check-vagrantfile
 e2e-vagrant: build

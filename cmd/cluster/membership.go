@@ -207,5 +207,5 @@ func (j *job) vacate(ctx context.Context, names []string, force bool) error {
 			return err
 		}
 	}
-	return j.awaitIdle(ctx, nodes)
+	return j.awaitIdle(ctx, nodes, " --force would end or requeue them now.")
 }

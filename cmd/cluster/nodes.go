@@ -56,14 +56,14 @@ func drainCommand() *cobra.Command {
 		if !*wait {
 			return nil
 		}
-		return j.awaitIdle(ctx, nodes)
+		return j.awaitIdle(ctx, nodes, "")
 	})
 	return command
 }
 
-func (j *job) awaitIdle(ctx context.Context, nodes []string) error {
+func (j *job) awaitIdle(ctx context.Context, nodes []string, hint string) error {
 	err := j.AwaitIdle(ctx, j.inv, nodes, func(busy []string) {
-		fmt.Fprintf(j.out, "Waiting for the jobs on %s to end.\n", hostlist.Compress(busy))
+		fmt.Fprintf(j.out, "Waiting for the jobs on %s to end.%s\n", hostlist.Compress(busy), hint)
 	})
 	if err == nil {
 		fmt.Fprintf(j.out, "No job is left on %s.\n", hostlist.Compress(nodes))

@@ -3,6 +3,7 @@
 package hosts
 
 import (
+	"bufio"
 	"encoding/json"
 	"os"
 	"os/exec"
@@ -136,7 +137,30 @@ func report(l *lab.Lab) {
 		l.T.Error("config does not print the installed slurm.conf")
 	}
 	l.Cluster("config").OK("==> /etc/slurm/gres.conf <==", "cluster-node.service")
+	followLogs(l)
 	l.Cluster("__complete", "drain", "").OK("h2\nh3")
+}
+
+// followLogs waits for a line that is logged after the command has started, and wants each line once.
+func followLogs(l *lab.Lab) {
+	follow := l.Command("logs", "h2", "--daemon", "relay", "--follow")
+	out, err := follow.StdoutPipe()
+	if err != nil || follow.Start() != nil {
+		l.T.Fatalf("logs --follow does not start (%v)", err)
+	}
+	seen := map[string]bool{}
+	for lines := bufio.NewScanner(out); lines.Scan(); seen[lines.Text()] = true {
+		if len(seen) == 0 {
+			l.Root("h2", "systemctl kill --signal=KILL cluster-relay").OK()
+		} else if seen[lines.Text()] {
+			l.T.Errorf("logs --follow repeats %q", lines.Text())
+		} else if strings.Contains(lines.Text(), "status=9/KILL") {
+			_ = follow.Process.Signal(os.Interrupt)
+		}
+	}
+	if err := follow.Wait(); err != nil {
+		l.T.Errorf("logs --follow: %v", err)
+	}
 }
 
 func drainAndResume(l *lab.Lab) {
@@ -178,8 +202,10 @@ func reset(l *lab.Lab) {
 	const history = "sacct -anXP -o JobName --name remembered"
 	l.As(lab.Admin, "h1", "srun -J remembered true; "+history).Is("remembered")
 	l.As(lab.Admin, "h1", "sbatch --hold --wrap true").OK()
-	l.Cluster("reset").Fails("1 pending jobs will be lost", "--yes")
+	startJob(l, "h2")
+	l.Cluster("reset").Fails("1 running and 1 pending jobs will be lost", "--yes")
 	l.Cluster("reset", "--yes").OK()
+	l.Root("h2", "pgrep -a -f 'finish[.]|^/usr/local/lib/cluster|[s]lurm_script'; test ! -e /var/spool/slurmd").Is("")
 	l.Root("h1", "ls -d /etc/slurm /etc/munge /usr/local/bin/* /usr/local/lib/cluster /var/lib/cluster /var/lib/slurm/* 2>/dev/null; getent passwd slurm munge; pgrep cluster; true").Is("/var/lib/slurm/dbd")
 	l.Cluster("init", "--yes").OK()
 	l.As(lab.Admin, "h1", "squeue -h; "+history).Is("remembered")

@@ -80,17 +80,20 @@ func lockOut(l *lab.Lab) {
 }
 
 func workAroundDeadHost(l *lab.Lab) {
+	stranded := l.As(lab.Admin, "h1", "sbatch --parsable --no-requeue -w h3 --wrap 'sleep infinity'").OK()
+	awaitState(l, stranded, "RUNNING")
 	l.Control("kill", "h3")
 	editInventory(l, "KillWait: 21", "KillWait: 22")
 	l.Cluster("apply", "--yes").Fails("h3: unreachable", "run the command again")
 	l.Root("h4", "scontrol show config | grep ^KillWait; sinfo -hN -o %N").Is("KillWait = 22 sec h2 h3 h4")
 	stale := l.WriteFile("stale.yaml", l.ReadFile("cluster.yaml"))
-	l.Cluster("remove-node", "h3", "--yes").OK("Removed h3", "its files are still on it")
+	l.Cluster("remove-node", "h3", "--yes", "--force").OK("Removed h3", "its files are still on it")
+	awaitState(l, stranded, "NODE_FAIL")
 
 	// It comes back with its keys and daemons, but is a stranger now.
 	l.Control("boot", "h3")
 	l.Await("h3 to be refused", func() bool {
-		return strings.Contains(l.Root("h3", "journalctl -b -u cluster-relay -u cluster-node -o cat").OK(), "cannot connect")
+		return strings.Contains(l.Cluster("logs", "h1", "--daemon", "controller").OK(), "h3 was removed from the cluster")
 	})
 	l.Root("h1", "sinfo -hN -o %N").Is("h2 h4")
 	l.Cluster("apply", "--yes", "-f", stale).Fails("h3: it was removed from the cluster")

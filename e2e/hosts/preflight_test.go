@@ -48,6 +48,7 @@ func TestPreflight(t *testing.T) {
 				Is(l.Address("h2") + " h2 b false")
 			l.Root("h3", "cd /var/lib/cluster/backup/original; cat etc/slurm/slurm.conf etc/munge/munge.key; systemctl is-active slurmd; id -u munge").
 				Is("theirs theirs inactive " + l.Root("h4", "id -u munge").OK())
+			l.As(lab.Admin, "h1", `ulimit -Sn 512; srun sh -c 'test "$(ulimit -n)" -gt 1024'`).OK()
 		})
 		l.Step("people have one UID, and their keys", checkPeople)
 		l.Step("reset puts back what was replaced", func(l *lab.Lab) {

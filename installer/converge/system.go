@@ -12,6 +12,8 @@ import (
 	"cluster/installer/tool"
 )
 
+const exportProgram = "exportfs" //nolint:misspell // that is its name
+
 // editHosts replaces /etc/hosts, which stays the administrator's file.
 func (r *Run) editHosts() error {
 	const path = facts.HostsPath
@@ -36,7 +38,7 @@ func (r *Run) editHosts() error {
 // installPackages fetches the distribution's NFS programs, the only thing that needs a package repository.
 func (r *Run) installPackages() error {
 	var debian []string
-	if r.goal.NFSServer && !tool.Exists("exportfs") {
+	if r.goal.NFSServer && !tool.Exists(exportProgram) {
 		debian = append(debian, "nfs-kernel-server")
 	}
 	if r.goal.NFSClient && !tool.Exists("mount.nfs") {
@@ -81,8 +83,8 @@ func (r *Run) act() error {
 			return err
 		}
 	}
-	if r.needs(ExportFolders) && tool.Exists("exportfs") {
-		return tool.Do("exportfs", "-ra")
+	if r.needs(ExportFolders) && tool.Exists(exportProgram) {
+		return tool.Do(exportProgram, "-ra")
 	}
 	return nil
 }
