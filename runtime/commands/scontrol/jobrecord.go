@@ -63,13 +63,17 @@ func (p *page) jobTimes(job *model.Job) {
 	if job.SuspendedAt != 0 {
 		ranBefore = job.SuspendedAt.Sub(job.Started) - job.Suspended
 	}
+	scheduler := "Main"
+	if job.Backfilled {
+		scheduler = "Backfill"
+	}
 	p.line("RunTime=%s TimeLimit=%s TimeMin=%s", job.Elapsed(now), job.TimeLimit, timeMin)
 	p.line("SubmitTime=%s EligibleTime=%s", p.time(job.Submitted, unknown), p.time(job.Eligible, unknown))
 	p.line("AccrueTime=%s", p.time(accrues, unknown))
 	p.line("StartTime=%s EndTime=%s Deadline=%s",
 		p.time(describe.StartTime(job, now), unknown), p.time(describe.EndTime(job, now), unknown), p.time(spec.Deadline, "N/A"))
-	p.line("SuspendTime=%s SecsPreSuspend=%d LastSchedEval=%s Scheduler=Main",
-		p.time(job.SuspendedAt, "None"), ranBefore, p.time(describe.LastScheduled(job), unknown))
+	p.line("SuspendTime=%s SecsPreSuspend=%d LastSchedEval=%s Scheduler=%s",
+		p.time(job.SuspendedAt, "None"), ranBefore, p.time(describe.LastScheduled(job), unknown), scheduler)
 }
 
 func (p *page) jobSize(job *model.Job, cluster *wire.Cluster) {

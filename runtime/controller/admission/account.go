@@ -62,6 +62,7 @@ func resolveQOS(s *site.Site, job *model.Job, association *model.Association) er
 		}
 	}
 	switch qos := s.Accounts.QOS(job.QOS()); {
+	case qos == nil && !s.Settings.Accounting.QOS: // a script from another site runs, under no QOS's limits
 	case qos == nil:
 		return model.CodeInvalidQOS.Err()
 	case qos.Flags&model.RequiresReservation != 0 && job.Spec.Reservation == "":

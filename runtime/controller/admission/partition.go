@@ -184,10 +184,14 @@ func checkFit(s *site.Site, p *site.Partition, job *model.Job, demand *placement
 	onNoNode := func(enough func(*model.NodeConfig) bool) bool {
 		return !slices.ContainsFunc(p.Members, func(i int) bool { return enough(s.Nodes[i]) })
 	}
+	leastCPUs := max(r.CPUsPerTask, r.MinCPUsPerNode)
+	if !r.Overcommit {
+		leastCPUs = max(leastCPUs, r.TasksPerNode*max(r.CPUsPerTask, 1))
+	}
 	refusal := model.CodeNodeConfigUnavailable.Err()
 	switch {
 	case len(p.Members) == 0:
-	case onNoNode(func(n *model.NodeConfig) bool { return n.CPUs >= max(r.CPUsPerTask, r.MinCPUsPerNode) }):
+	case onNoNode(func(n *model.NodeConfig) bool { return n.CPUs >= leastCPUs }):
 		refusal.Note = "CPU count per node can not be satisfied"
 	case onNoNode(func(n *model.NodeConfig) bool {
 		return job.Memory.Per == model.PerGPU || n.JobMemory() >= job.Memory.Size
