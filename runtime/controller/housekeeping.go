@@ -8,6 +8,9 @@ import (
 	"cluster/runtime/model"
 )
 
+// reviewSeconds is how often the scheduler runs without an event, since age and usage reorder the queue.
+const reviewSeconds = 30
+
 // keepHouse does what only the passing of time brings about, at the start of each second.
 func (l *leader) keepHouse() {
 	for {
@@ -17,6 +20,9 @@ func (l *leader) keepHouse() {
 		case <-time.After(time.Until(time.Now().Truncate(time.Second).Add(time.Second))):
 		}
 		at := now()
+		if view := l.view(); at%reviewSeconds == 0 && view.Site.Settings.Multifactor && view.HasQueue() {
+			l.planner.wake()
+		}
 		if err := errors.Join(l.tick(at), l.checkNodes(at), l.expireLeases(at), l.trimOutbox()); err != nil {
 			l.env.Log.Error("housekeeping failed", "error", err)
 		}

@@ -68,9 +68,9 @@ func (c *call) testOnly(request *wire.Submit) error {
 		return err
 	}
 	job.ID = view.NextJobID()
-	forecast, found := scheduler.Foresee(c.input(view), job)[job.ID]
-	if !found {
-		return scheduler.Obstacle(c.input(view), job).Err()
+	forecast, code := scheduler.Try(c.input(view), job)
+	if code != model.CodeOK {
+		return code.Err()
 	}
 	return c.stream.Queue(&wire.Submitted{ID: job.ID, Cluster: view.Site.Settings.ClusterName, Forecast: &wire.Forecast{
 		Start: forecast.Start, CPUs: model.TotalOf(forecast.Shares).CPUs, NodeList: forecast.NodeList, Partition: forecast.Partition,

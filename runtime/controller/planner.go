@@ -48,10 +48,17 @@ func signal(c chan struct{}) {
 
 func (l *leader) input(view *state.View) scheduler.Input {
 	links := l.links.byPosition(view)
-	return scheduler.Input{View: view, Now: now(), Link: func(i int) scheduler.Link { return links[i] }, InGroups: l.inGroups}
+	in := scheduler.Input{
+		View: view, Now: now(), Link: func(i int) scheduler.Link { return links[i] }, InGroups: l.inGroups, Policy: scheduler.Open{},
+	}
+	if view.Site.Settings.Backfill {
+		in.Depth = scheduler.DefaultDepth
+	}
+	return in
 }
 
 func (l *leader) schedule() {
+	var cache scheduler.Cache
 	for {
 		select {
 		case <-l.ctx.Done():
@@ -59,9 +66,11 @@ func (l *leader) schedule() {
 		case <-l.planner.due:
 		}
 		view := l.view()
-		plan := scheduler.Run(l.input(view))
-		if len(plan.Decisions) > 0 {
-			if _, err := l.ledger.Commit(&state.Command{Start: &state.Start{Epoch: view.Epoch, Decisions: plan.Decisions}}); err != nil {
+		in := l.input(view)
+		in.Cache = &cache
+		plan := scheduler.Run(in)
+		if !plan.Empty() {
+			if _, err := l.ledger.Commit(&state.Command{Start: &plan.Start}); err != nil {
 				l.env.Log.Error("cannot start jobs", "error", err)
 			}
 		}
@@ -76,7 +85,7 @@ func (l *leader) forecast(view *state.View) map[model.JobID]scheduler.Forecast {
 	p.forecastLock.Lock()
 	defer p.forecastLock.Unlock()
 	if start := time.Now(); start.After(p.forecastTill) && (view != p.forecastView || start.Sub(p.forecastTill) > time.Second) {
-		p.forecastView, p.forecasts = view, scheduler.Foresee(l.input(view), nil)
+		p.forecastView, p.forecasts = view, scheduler.Foresee(l.input(view))
 		p.forecastTill = start
 		if took := time.Since(start); took > time.Millisecond {
 			p.forecastTill = start.Add(100 * took)
@@ -89,12 +98,14 @@ func (l *leader) forecast(view *state.View) map[model.JobID]scheduler.Forecast {
 type presenter struct {
 	view      *state.View
 	pass      *pass
+	explainer func() scheduler.Explainer
 	forecasts func() map[model.JobID]scheduler.Forecast // nil if they are not wanted
 }
 
 func (l *leader) presenter(forecast bool) *presenter {
 	p := &presenter{pass: l.planner.last.Load()}
 	p.view = l.view() // after the pass, so that the jobs which it started are running in it
+	p.explainer = sync.OnceValue(func() scheduler.Explainer { return scheduler.NewExplainer(l.input(p.view)) })
 	if forecast {
 		p.forecasts = sync.OnceValue(func() map[model.JobID]scheduler.Forecast { return l.forecast(p.view) })
 	}
@@ -108,7 +119,8 @@ func (p *presenter) judged(job *model.Job) bool {
 
 func (p *presenter) present(selection state.Selection) *model.Job {
 	job := selection.Job
-	if selection.Tasks == nil && !state.Queued(job) {
+	waits := job.State == model.Pending && job.Hold == model.NotHeld
+	if selection.Tasks == nil && !waits {
 		return job
 	}
 	shown := *job
@@ -116,12 +128,15 @@ func (p *presenter) present(selection state.Selection) *model.Job {
 		shown.Array = new(*job.Array)
 		shown.Array.Waiting = selection.Tasks
 	}
+	if waits {
+		shown.Priority = p.explainer().Priority(job)
+	}
 	if !state.Queued(job) {
 		return &shown
 	}
 	verdict, found := p.pass.verdicts[job.ID]
 	if !found && p.judged(job) {
-		verdict = scheduler.Explain(p.view, job)
+		verdict = p.explainer().Explain(job)
 	}
 	shown.Reason, shown.Detail = verdict.Reason, verdict.Detail
 	if p.forecasts != nil {

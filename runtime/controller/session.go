@@ -205,6 +205,9 @@ func (s *session) order(view *state.View, attempt model.Attempt) wire.Order {
 	control := wire.Control{Attempt: attempt, Deadline: view.Deadline(job), Suspended: job.State == model.Suspended}
 	if job.Completing {
 		control.End = job.State
+		if job.State == model.Requeued && job.Preemption != nil && !job.Lends() {
+			control.End = model.Preempted
+		}
 	} else if job.State == model.Running {
 		control.Limit = job.Ended
 	}

@@ -3146,8 +3146,8 @@ func (z *IO) Msgsize() (s int) {
 func (z *Job) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(48)
-	var zb0001Mask uint64 /* 48 bits */
+	zb0001Len := uint32(49)
+	var zb0001Mask uint64 /* 49 bits */
 	_ = zb0001Mask
 	if z.ID == 0 {
 		zb0001Len--
@@ -3324,6 +3324,10 @@ func (z *Job) MarshalMsg(b []byte) (o []byte, err error) {
 	if z.RequeueHold == false {
 		zb0001Len--
 		zb0001Mask |= 0x800000000000
+	}
+	if z.Claims == false {
+		zb0001Len--
+		zb0001Mask |= 0x1000000000000
 	}
 	// variable map header, size zb0001Len
 	o = msgp.AppendMapHeader(o, zb0001Len)
@@ -3704,6 +3708,11 @@ func (z *Job) MarshalMsg(b []byte) (o []byte, err error) {
 			// string "48"
 			o = append(o, 0xa2, 0x34, 0x38)
 			o = msgp.AppendBool(o, z.RequeueHold)
+		}
+		if (zb0001Mask & 0x1000000000000) == 0 { // if not omitted
+			// string "49"
+			o = append(o, 0xa2, 0x34, 0x39)
+			o = msgp.AppendBool(o, z.Claims)
 		}
 	}
 	return
@@ -4263,6 +4272,12 @@ func (z *Job) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				err = msgp.WrapError(err, "RequeueHold")
 				return
 			}
+		case "49":
+			z.Claims, bts, err = msgp.ReadBoolBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Claims")
+				return
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -4315,7 +4330,7 @@ func (z *Job) Msgsize() (s int) {
 	} else {
 		s += z.Charge.Msgsize()
 	}
-	s += 3 + msgp.BoolSize + 3 + msgp.BoolSize
+	s += 3 + msgp.BoolSize + 3 + msgp.BoolSize + 3 + msgp.BoolSize
 	return
 }
 

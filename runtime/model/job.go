@@ -57,6 +57,7 @@ type Job struct {
 	Charge       *Charge     `msg:"46,omitempty"` // nil until it starts
 	Stopped      bool        `msg:"47,omitempty"` // while running: its steps were sent SIGSTOP, and no SIGCONT since
 	RequeueHold  bool        `msg:"48,omitempty"` // it is being requeued by requeuehold
+	Claims       bool        `msg:"49,omitempty"` // jobs have been preempted for it, so it goes before the rest of its tier
 }
 
 // Hash identifies a stored script or environment by its SHA-256, as raw bytes.
@@ -168,3 +169,14 @@ func (j *Job) QOS() string {
 	}
 	return j.Spec.QOS
 }
+
+// Family returns the ID that the job was submitted under: its array's, or its own.
+func (j *Job) Family() JobID {
+	if j.Array != nil {
+		return j.Array.ID
+	}
+	return j.ID
+}
+
+// Lends reports whether the job has been suspended so that others may have its CPUs.
+func (j *Job) Lends() bool { return j.Preemption != nil && j.Preemption.Mode == PreemptSuspend }

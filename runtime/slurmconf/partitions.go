@@ -59,7 +59,7 @@ func partitionRows() []key[*model.Partition] {
 		acted("OverSubscribe", "NO", setOverSubscribe).or("Shared"),
 		acted("OverTimeLimit", "NONE", setPartitionOverTime),
 		lacking("PowerDownOnIdle", "NO"),
-		lacking("PreemptMode", "OFF"),
+		acted("PreemptMode", "", func(p p, v string) error { return setPreemptMode(&p.PreemptMode, v) }),
 		acted("Priority", "", func(p p, v string) error {
 			err := setNumber(&p.PriorityTier, v, 0, maxPartitionPriority)
 			p.PriorityJobFactor = p.PriorityTier

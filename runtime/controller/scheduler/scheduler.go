@@ -1,14 +1,18 @@
-// Package scheduler decides which queued jobs start. It is a pure function of a view of the state.
+// Package scheduler decides which queued jobs start, and which running ones make way. It is a pure function
+// of a view of the state.
 //
-// Jobs are taken in order of their partition's tier, then of their priority. One that has to wait for
-// resources keeps later jobs off the nodes that it could use, so nothing starves it, and leaves them the rest.
+// Jobs are taken in order of priority. One that has to wait is given a place in the future, and a later one
+// starts now only if, running to its time limit, it leaves those places free. Places are worked out only
+// once a later job could take advantage, so a pass over a full or uniform queue plans nothing.
 package scheduler
 
 import (
 	"cmp"
+	"container/heap"
 
 	"cluster/runtime/controller/admission"
 	"cluster/runtime/controller/placement"
+	"cluster/runtime/controller/priority"
 	"cluster/runtime/controller/site"
 	"cluster/runtime/controller/state"
 	"cluster/runtime/model"
@@ -16,6 +20,9 @@ import (
 
 // maxShares bounds a plan, and with it the log entry and the time for which Apply holds up other commands.
 const maxShares = 2048
+
+// DefaultDepth is how many waiting jobs of a partition a pass looks past.
+const DefaultDepth = 2000
 
 // Link is the state of the controller's connection to a node.
 type Link uint8
@@ -27,111 +34,182 @@ const (
 	LinkLost
 )
 
+// Policy is the accounts' part in one pass.
+type Policy interface {
+	Standing(job *model.Job) model.Standing
+	// Check tests the limits. wholeClass says that no job of this user, account and QOS could pass.
+	Check(job *model.Job, partition *site.Partition, tres model.TRES, limit model.Duration) (verdict admission.Verdict, wholeClass bool)
+	// Take counts a start.
+	Take(job *model.Job, partition *site.Partition, tres model.TRES, limit model.Duration)
+	Preemption(job, victim *model.Job) (may bool, mode model.PreemptMode, grace model.Duration)
+}
+
 // Input is everything that a pass depends on.
 type Input struct {
 	View     *state.View
 	Now      model.Time
 	Link     func(position int) Link
 	InGroups admission.InGroups
+	Policy   Policy // used up by the pass
+	// Depth is how many waiting jobs of a partition to look past. With zero there is no backfill.
+	Depth int
+	// Cache, if set, saves work in later passes and changes no result. Passes may share it only in turn.
+	Cache *Cache
 }
 
 // Plan is the outcome of a pass.
 type Plan struct {
-	Decisions []state.Decision
-	// Verdicts tells why the jobs that were looked at wait. Other queued jobs wait behind those.
+	state.Start
+	// Verdicts tells why some jobs wait. For the others, ask an Explainer.
 	Verdicts map[model.JobID]admission.Verdict
+	// Examined counts the jobs looked at.
+	Examined int
 }
+
+// Empty reports whether there is nothing to commit.
+func (p *Plan) Empty() bool { return len(p.Decisions)+len(p.Victims)+len(p.Reclaim) == 0 }
 
 // pass is the scheduler's working copy of the cluster.
 type pass struct {
 	Input
-	site     *site.Site
-	plan     Plan
-	shares   int
-	used     map[int]*model.NodeUse // of the nodes that the plan changes
-	reserved []bool                 // by position: kept for a job that waits
-	licenses []model.License
-	awaited  map[string]bool     // licenses kept for a job that waits
-	started  map[model.JobID]int // by array
-	decided  map[model.JobID]bool
-	key      []byte
+	site      *site.Site
+	plan      Plan
+	shares    int
+	used      map[int]*model.NodeUse // of the nodes that the plan changes
+	reserved  map[int]bool           // nodes kept whole for a job that waits
+	licenses  []model.License
+	started   map[model.JobID]int // by array
+	decided   map[model.JobID]bool
+	fronts    map[*site.Partition]*front
+	future    future
+	waiting   []waiter // the jobs ahead that have no place in future yet
+	making    making
+	forecasts map[model.JobID]Forecast // set if every job is to get a place
+	key       []byte
 }
 
-// lane is one partition's queue in a pass.
-type lane struct {
+// front is how far a pass has come in one partition.
+type front struct {
 	partition *site.Partition
-	queue     *state.Queue
 	shapes    map[string]*shape
-	blocked   bool // a job in it waits for resources
+	passed    int // jobs that wait for resources
+	placed    int // of those, how many have a place in the future
+	freeCPUs  int // an upper bound, as of freeAt shares in the plan
+	freeAt    int
+	blocked   bool // some job has the reason Resources
+	closed    bool
 }
 
-// shape is what has been found out about all of a lane's jobs that ask for the same.
-type shape struct {
-	demand  *placement.Demand
-	verdict admission.Verdict // set once one of them could not start
+// lane is one class of a partition's queue.
+type lane struct {
+	front    *front
+	queue    *state.Queue
+	standing model.Standing
+	head     *model.Job
+	priority float64
+	closed   bool
 }
 
-// Run plans what can start now. Its cost follows the jobs that start and those that are stuck for reasons
-// of their own, not the length of the queue.
-func Run(in Input) Plan {
+func newPass(in Input) *pass {
 	p := &pass{
-		Input: in, site: in.View.Site, licenses: in.View.Licenses,
-		plan: Plan{Verdicts: map[model.JobID]admission.Verdict{}},
-		used: map[int]*model.NodeUse{}, started: map[model.JobID]int{}, decided: map[model.JobID]bool{},
+		Input: in, site: in.View.Site, licenses: in.View.Licenses, fronts: map[*site.Partition]*front{},
+		used: map[int]*model.NodeUse{}, reserved: map[int]bool{}, started: map[model.JobID]int{}, decided: map[model.JobID]bool{},
 	}
-	var lanes []*lane
-	for _, partition := range p.site.Partitions {
-		if partition.State.Schedules() {
-			lanes = append(lanes, &lane{partition: partition, queue: in.View.Queue(partition.Name)})
-		}
-	}
-	for p.shares < maxShares {
-		l, id := best(lanes)
-		if l == nil {
-			break
-		}
-		l.queue.Next()
-		if !p.decided[id] {
-			p.consider(l, in.View.Job(id))
-		}
-	}
+	p.plan.Epoch, p.plan.Verdicts = in.View.Epoch, map[model.JobID]admission.Verdict{}
+	p.future = future{view: in.View, cache: in.Cache}
+	return p
+}
+
+// Run plans what is to happen now.
+func Run(in Input) Plan {
+	p := newPass(in)
+	p.run()
 	return p.plan
 }
 
-// best returns the lane whose head goes first, and that job.
-func best(lanes []*lane) (chosen *lane, id model.JobID) {
-	var first state.QueueKey
-	for _, l := range lanes {
-		if l.queue == nil {
+func (p *pass) run() {
+	p.reclaim()
+	var lanes lanes
+	for _, partition := range p.site.Partitions {
+		if !partition.State.Schedules() {
 			continue
 		}
-		key, ok := l.queue.Head()
-		if ok && (chosen == nil ||
-			cmp.Or(cmp.Compare(chosen.partition.PriorityTier, l.partition.PriorityTier), key.Compare(first)) < 0) {
-			chosen, first = l, key
+		for queue := range p.View.Queues(partition.Name) {
+			l := &lane{front: p.frontOf(partition), queue: queue, standing: p.Policy.Standing(queue.Head())}
+			lanes = append(lanes, p.load(l))
 		}
 	}
-	return chosen, first.Job
+	heap.Init(&lanes)
+	for len(lanes) > 0 && p.shares < maxShares {
+		l := lanes[0]
+		if !l.front.closed && !p.decided[l.head.ID] {
+			p.consider(l, l.head)
+		}
+		if l.closed || l.front.closed || !l.queue.Next() {
+			heap.Pop(&lanes)
+		} else {
+			p.load(l)
+			heap.Fix(&lanes, 0)
+		}
+	}
+}
+
+func (p *pass) frontOf(partition *site.Partition) *front {
+	if p.fronts[partition] == nil {
+		p.fronts[partition] = &front{partition: partition, shapes: map[string]*shape{}, freeAt: -1}
+	}
+	return p.fronts[partition]
+}
+
+func (p *pass) load(l *lane) *lane {
+	l.head = l.queue.Head()
+	l.priority = priority.Of(p.site, l.front.partition, l.head, l.standing, p.Now)
+	return l
+}
+
+// lanes is a heap, with the lane whose head goes first on top.
+type lanes []*lane
+
+func (h lanes) Len() int      { return len(h) }
+func (h lanes) Swap(i, j int) { h[i], h[j] = h[j], h[i] }
+func (h *lanes) Push(l any)   { *h = append(*h, l.(*lane)) }
+
+func (h *lanes) Pop() any {
+	*h = (*h)[:len(*h)-1]
+	return nil
+}
+
+func (h lanes) Less(i, j int) bool {
+	a, b := h[i], h[j]
+	switch tierA, tierB := a.front.partition.PriorityTier, b.front.partition.PriorityTier; {
+	case (a.head.Spec.Reservation == "") != (b.head.Spec.Reservation == ""):
+		return b.head.Spec.Reservation == ""
+	case tierA != tierB:
+		return tierA > tierB
+	case a.head.Claims != b.head.Claims:
+		return a.head.Claims
+	case a.priority != b.priority:
+		return a.priority > b.priority
+	}
+	return cmp.Or(state.SeniorityOf(a.head).Compare(state.SeniorityOf(b.head)), a.front.partition.Position-b.front.partition.Position) < 0
 }
 
 // consider starts a job, or as many of its waiting tasks as can start, or finds out why it waits.
 func (p *pass) consider(l *lane, job *model.Job) {
+	p.plan.Examined++
 	tasks := model.TaskSet{{First: model.NoTask, Last: model.NoTask, Step: 1}}
 	if job.Array != nil && job.Array.Task == model.NoTask {
 		tasks = job.Array.Waiting
 	}
+	left := tasks.Count()
 	for task := range tasks.All() {
-		if p.shares >= maxShares {
+		verdict, next := p.try(l, job, task, left)
+		if old, found := p.plan.Verdicts[job.ID]; verdict.Reason != model.ReasonNone && (!found || urgency(verdict) > urgency(old)) {
+			p.plan.Verdicts[job.ID] = verdict
+		}
+		if left--; !next || p.shares >= maxShares {
 			return
 		}
-		if verdict := p.try(l, job, task); verdict.Reason != model.ReasonNone {
-			if old, found := p.plan.Verdicts[job.ID]; !found || urgency(verdict) > urgency(old) {
-				p.plan.Verdicts[job.ID] = verdict
-			}
-			return
-		}
-		p.decided[job.ID] = true // what is left of it is tried in its other partitions by the next pass
-		delete(p.plan.Verdicts, job.ID)
 	}
 }
 
@@ -146,66 +224,40 @@ func urgency(verdict admission.Verdict) int {
 	return 0
 }
 
-func (p *pass) try(l *lane, job *model.Job, task model.TaskID) admission.Verdict {
-	if job.Array != nil && p.View.Room(job) <= p.started[job.Array.ID] {
-		return admission.Verdict{Reason: model.ReasonJobArrayTaskLimit}
+// try decides about one job or task, and reports whether the array's next task is worth trying.
+func (p *pass) try(l *lane, job *model.Job, task model.TaskID, left int) (verdict admission.Verdict, next bool) {
+	f := l.front
+	if job.Array != nil {
+		if left = min(left, p.View.Room(job)-p.started[job.Array.ID]); left <= 0 {
+			return admission.Verdict{Reason: model.ReasonJobArrayTaskLimit}, false
+		}
 	}
-	s := p.shapeOf(l, job)
-	if s.verdict.Reason != model.ReasonNone {
-		return s.verdict
+	if f.blocked && p.forecasts == nil && !p.preempts() && job.Requested.CPUs > p.freeCPUs(f) {
+		p.postpone(f, job, left)
+		return verdict, false
 	}
-	if !p.licensesFree(job) {
-		return admission.Verdict{Reason: model.ReasonLicenses}
+	c := p.candidate(f, job)
+	if verdict, l.closed = p.obstacle(&c); verdict.Reason != model.ReasonNone {
+		return verdict, false
 	}
-	shares := s.demand.Place(p.free)
+	shares := p.fitNow(&c)
+	if shares == nil && p.preempts() {
+		var claimed bool
+		if shares, claimed = p.makeRoom(&c); claimed {
+			return admission.Verdict{Reason: model.ReasonResources}, true
+		}
+	}
 	if shares == nil {
-		return p.wait(l, s)
+		return p.wait(&c, left), false
 	}
-	p.take(l.partition, job, task, shares)
-	return admission.Verdict{}
-}
-
-func (p *pass) shapeOf(l *lane, job *model.Job) *shape {
-	key := model.JobSpec{
-		Resources: job.Spec.Resources, Account: job.Spec.Account, QOS: job.Spec.QOS,
-		TimeLimit: job.Spec.TimeLimit, TimeMin: job.Spec.TimeMin, TimeGranted: job.Spec.TimeGranted,
+	tres := model.TotalOf(shares)
+	tres.Licenses = job.Requested.Licenses
+	if verdict, _ = p.Policy.Check(job, f.partition, tres, c.limit); verdict.Reason != model.ReasonNone {
+		return verdict, false
 	}
-	key.Resources.Memory = job.Memory
-	p.key, _ = key.MarshalMsg(p.key[:0]) // cannot fail: the generated encoders only append
-	p.key, _ = job.Owner.MarshalMsg(p.key)
-	s := l.shapes[string(p.key)]
-	if s != nil {
-		return s
-	}
-	s = new(shape)
-	var err error
-	if s.demand, err = placement.NewDemand(p.site, l.partition, job); err != nil {
-		s.verdict.Reason = model.ReasonBadConstraints // a node or feature that it names is gone
-	} else {
-		s.verdict, _ = admission.Limits(l.partition, job, s.demand, p.InGroups)
-	}
-	if l.shapes == nil {
-		l.shapes = map[string]*shape{}
-	}
-	l.shapes[string(p.key)] = s
-	return s
-}
-
-// licensesFree also keeps the licenses that a job lacks from the jobs behind it.
-func (p *pass) licensesFree(job *model.Job) bool {
-	free := true
-	for i, license := range job.Requested.Licenses {
-		wanted, total := job.Requested.Licenses[i:i+1], p.site.Settings.Licenses
-		if !p.awaited[license.Name] && placement.LicensesFree(total, p.licenses, wanted) {
-			continue
-		}
-		free = false
-		if p.awaited == nil {
-			p.awaited = map[string]bool{}
-		}
-		p.awaited[license.Name] = p.awaited[license.Name] || placement.LicensesFree(total, nil, wanted)
-	}
-	return free
+	p.Policy.Take(job, f.partition, tres, c.limit)
+	p.take(&c, task, shares, l.priority)
+	return verdict, true
 }
 
 func (p *pass) use(position int) *model.NodeUse {
@@ -215,19 +267,34 @@ func (p *pass) use(position int) *model.NodeUse {
 	return &p.View.Nodes[position].Used
 }
 
-// free is the cluster as the next job finds it.
-func (p *pass) free(position int) *model.NodeUse {
-	if p.reserved != nil && p.reserved[position] || !p.View.Nodes[position].Usable() || p.Link(position) != LinkUp {
-		return nil
-	}
-	return p.use(position)
+// up reports whether a job could be sent to a node now.
+func (p *pass) up(position int) bool {
+	return p.View.Nodes[position].Usable() && p.Link(position) == LinkUp
 }
 
-func (p *pass) take(partition *site.Partition, job *model.Job, task model.TaskID, shares []model.Share) {
+func (p *pass) freeCPUs(f *front) int {
+	if f.freeAt != p.shares {
+		f.freeCPUs, f.freeAt = 0, p.shares
+		for _, position := range f.partition.Members {
+			if p.up(position) {
+				f.freeCPUs += p.site.Nodes[position].CPUs - p.use(position).CPUs.Count()
+			}
+		}
+	}
+	return f.freeCPUs
+}
+
+func (p *pass) positions(shares []model.Share) []int {
 	positions := make([]int, len(shares))
 	for i := range shares {
-		position, _ := p.site.Position(shares[i].Node)
-		positions[i] = position
+		positions[i], _ = p.site.Position(shares[i].Node)
+	}
+	return positions
+}
+
+func (p *pass) take(c *candidate, task model.TaskID, shares []model.Share, rank float64) {
+	job, positions := c.job, p.positions(shares)
+	for i, position := range positions {
 		p.used[position] = new(placement.Occupy(p.site.Nodes[position], *p.use(position), &shares[i], placement.HolderOf(job)))
 	}
 	p.shares += len(shares)
@@ -235,8 +302,14 @@ func (p *pass) take(partition *site.Partition, job *model.Job, task model.TaskID
 	if job.Array != nil {
 		p.started[job.Array.ID]++
 	}
+	p.decided[job.ID] = true // what is left of it is tried in its other partitions by the next pass
+	delete(p.plan.Verdicts, job.ID)
+	p.book(c, p.Now, shares)
+	if p.preempts() {
+		p.making.claim(job, positions, shares)
+	}
 	p.plan.Decisions = append(p.plan.Decisions, state.Decision{
-		Job: job.ID, Revision: job.Revision, Task: task, Partition: partition.Name,
-		TimeLimit: admission.TimeLimitIn(partition, job, p.Now), NodeList: p.site.HostList(positions), Shares: shares,
+		Job: job.ID, Revision: job.Revision, Task: task, Partition: c.front.partition.Name, TimeLimit: c.limit,
+		NodeList: p.site.HostList(positions), Shares: shares, Priority: priority.Shown(rank), Backfilled: c.front.passed > 0,
 	})
 }

@@ -17,6 +17,10 @@ type Site struct {
 	Nodes      []*model.NodeConfig
 	Partitions []*Partition
 	Accounts   *accounts.Book
+	// CPUs counts those of all nodes.
+	CPUs int
+	// TopJobFactor is the highest PriorityJobFactor of any partition.
+	TopJobFactor uint16
 
 	positions map[string]int
 	features  map[string]bool
@@ -26,6 +30,10 @@ type Site struct {
 type Partition struct {
 	*model.Partition
 	Accounts *accounts.Book // the site's
+	// Position is its place in Site.Partitions.
+	Position int
+	// Total is what its nodes have, and the cluster's licenses.
+	Total model.TRES
 	// Positions are its nodes, rising.
 	Positions []int
 	// Members are the same in the order that jobs get them: by weight, then by position.
@@ -42,17 +50,24 @@ func New(settings *model.Settings, nodes []*model.NodeConfig, partitions []*mode
 	s := &Site{Settings: settings, Nodes: nodes, positions: map[string]int{}, features: map[string]bool{}}
 	for i, node := range nodes {
 		s.positions[node.Name] = i
+		s.CPUs += node.CPUs
 		for _, feature := range node.Features {
 			s.features[feature] = true
 		}
 	}
 	for _, config := range partitions {
-		p := &Partition{Partition: config, MemoryLimit: cmp.Or(config.MaxMemory, settings.MaxMemory), member: make([]bool, len(nodes))}
+		p := &Partition{Partition: config, Position: len(s.Partitions), MemoryLimit: cmp.Or(config.MaxMemory, settings.MaxMemory), member: make([]bool, len(nodes))}
 		p.Positions, _ = s.Resolve(config.Nodes)
 		p.Members = slices.Clone(p.Positions)
 		for _, i := range p.Members {
 			p.member[i], p.MostCPUs = true, max(p.MostCPUs, nodes[i].CPUs)
+			p.Total.CPUs, p.Total.Memory = p.Total.CPUs+nodes[i].CPUs, p.Total.Memory+nodes[i].RealMemory
+			for _, gres := range nodes[i].Gres {
+				p.Total.AddGres(gres.Name, gres.Type, gres.Count)
+			}
 		}
+		p.Total.Nodes, p.Total.Licenses = len(p.Members), settings.Licenses
+		s.TopJobFactor = max(s.TopJobFactor, config.PriorityJobFactor)
 		slices.SortStableFunc(p.Members, func(a, b int) int { return cmp.Compare(nodes[a].Weight, nodes[b].Weight) })
 		s.Partitions = append(s.Partitions, p)
 	}

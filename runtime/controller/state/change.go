@@ -68,7 +68,7 @@ func (sel Selection) ref() model.JobRef {
 	if sel.Tasks == nil {
 		return sel.Job.Ref()
 	}
-	return model.JobRef{ID: family(sel.Job), Tasks: sel.Tasks}
+	return model.JobRef{ID: sel.Job.Family(), Tasks: sel.Tasks}
 }
 
 // permission tells whether the actor may do this to a job at all, in the words that Slurm refuses with.

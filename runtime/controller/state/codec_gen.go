@@ -3,7 +3,6 @@
 package state
 
 import (
-	"cluster/runtime/controller/accounts"
 	"cluster/runtime/model"
 
 	"github.com/tinylib/msgp/msgp"
@@ -303,164 +302,6 @@ func (z *AddStep) Msgsize() (s int) {
 		s += z.Step.Msgsize()
 	}
 	s += 2 + msgp.IntSize
-	return
-}
-
-// MarshalMsg implements msgp.Marshaler
-func (z *ArrayPart) MarshalMsg(b []byte) (o []byte, err error) {
-	o = msgp.Require(b, z.Msgsize())
-	// check for omitted fields
-	zb0001Len := uint32(2)
-	var zb0001Mask uint8 /* 2 bits */
-	_ = zb0001Mask
-	// variable map header, size zb0001Len
-	o = append(o, 0x80|uint8(zb0001Len))
-
-	// skip if no fields are to be emitted
-	if zb0001Len != 0 {
-		// string "1"
-		o = append(o, 0xa1, 0x31)
-		o, err = z.ID.MarshalMsg(o)
-		if err != nil {
-			err = msgp.WrapError(err, "ID")
-			return
-		}
-		// string "2"
-		o = append(o, 0xa1, 0x32)
-		o, err = z.Tally.MarshalMsg(o)
-		if err != nil {
-			err = msgp.WrapError(err, "Tally")
-			return
-		}
-	}
-	return
-}
-
-// UnmarshalMsg implements msgp.Unmarshaler
-func (z *ArrayPart) UnmarshalMsg(bts []byte) (o []byte, err error) {
-	var field []byte
-	_ = field
-	var zb0001 uint32
-	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
-	if err != nil {
-		err = msgp.WrapError(err)
-		return
-	}
-	for zb0001 > 0 {
-		zb0001--
-		field, bts, err = msgp.ReadMapKeyZC(bts)
-		if err != nil {
-			err = msgp.WrapError(err)
-			return
-		}
-		switch msgp.UnsafeString(field) {
-		case "1":
-			bts, err = z.ID.UnmarshalMsg(bts)
-			if err != nil {
-				err = msgp.WrapError(err, "ID")
-				return
-			}
-		case "2":
-			bts, err = z.Tally.UnmarshalMsg(bts)
-			if err != nil {
-				err = msgp.WrapError(err, "Tally")
-				return
-			}
-		default:
-			bts, err = msgp.Skip(bts)
-			if err != nil {
-				err = msgp.WrapError(err)
-				return
-			}
-		}
-	}
-	o = bts
-	return
-}
-
-// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
-func (z *ArrayPart) Msgsize() (s int) {
-	s = 1 + 2 + z.ID.Msgsize() + 2 + z.Tally.Msgsize()
-	return
-}
-
-// MarshalMsg implements msgp.Marshaler
-func (z *Blob) MarshalMsg(b []byte) (o []byte, err error) {
-	o = msgp.Require(b, z.Msgsize())
-	// check for omitted fields
-	zb0001Len := uint32(2)
-	var zb0001Mask uint8 /* 2 bits */
-	_ = zb0001Mask
-	if z.Data == nil {
-		zb0001Len--
-		zb0001Mask |= 0x2
-	}
-	// variable map header, size zb0001Len
-	o = append(o, 0x80|uint8(zb0001Len))
-
-	// skip if no fields are to be emitted
-	if zb0001Len != 0 {
-		// string "1"
-		o = append(o, 0xa1, 0x31)
-		o, err = z.Hash.MarshalMsg(o)
-		if err != nil {
-			err = msgp.WrapError(err, "Hash")
-			return
-		}
-		if (zb0001Mask & 0x2) == 0 { // if not omitted
-			// string "2"
-			o = append(o, 0xa1, 0x32)
-			o = msgp.AppendBytes(o, z.Data)
-		}
-	}
-	return
-}
-
-// UnmarshalMsg implements msgp.Unmarshaler
-func (z *Blob) UnmarshalMsg(bts []byte) (o []byte, err error) {
-	var field []byte
-	_ = field
-	var zb0001 uint32
-	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
-	if err != nil {
-		err = msgp.WrapError(err)
-		return
-	}
-	for zb0001 > 0 {
-		zb0001--
-		field, bts, err = msgp.ReadMapKeyZC(bts)
-		if err != nil {
-			err = msgp.WrapError(err)
-			return
-		}
-		switch msgp.UnsafeString(field) {
-		case "1":
-			bts, err = z.Hash.UnmarshalMsg(bts)
-			if err != nil {
-				err = msgp.WrapError(err, "Hash")
-				return
-			}
-		case "2":
-			z.Data, bts, err = msgp.ReadBytesBytes(bts, z.Data)
-			if err != nil {
-				err = msgp.WrapError(err, "Data")
-				return
-			}
-		default:
-			bts, err = msgp.Skip(bts)
-			if err != nil {
-				err = msgp.WrapError(err)
-				return
-			}
-		}
-	}
-	o = bts
-	return
-}
-
-// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
-func (z *Blob) Msgsize() (s int) {
-	s = 1 + 2 + z.Hash.Msgsize() + 2 + msgp.BytesPrefixSize + len(z.Data)
 	return
 }
 
@@ -868,40 +709,10 @@ func (z *Command) MarshalMsg(b []byte) (o []byte, err error) {
 			if z.Start == nil {
 				o = msgp.AppendNil(o)
 			} else {
-				// check for omitted fields
-				zb0004Len := uint32(2)
-				var zb0004Mask uint8 /* 2 bits */
-				_ = zb0004Mask
-				if z.Start.Epoch == 0 {
-					zb0004Len--
-					zb0004Mask |= 0x1
-				}
-				if z.Start.Decisions == nil {
-					zb0004Len--
-					zb0004Mask |= 0x2
-				}
-				// variable map header, size zb0004Len
-				o = append(o, 0x80|uint8(zb0004Len))
-
-				// skip if no fields are to be emitted
-				if zb0004Len != 0 {
-					if (zb0004Mask & 0x1) == 0 { // if not omitted
-						// string "1"
-						o = append(o, 0xa1, 0x31)
-						o = msgp.AppendUint64(o, z.Start.Epoch)
-					}
-					if (zb0004Mask & 0x2) == 0 { // if not omitted
-						// string "2"
-						o = append(o, 0xa1, 0x32)
-						o = msgp.AppendArrayHeader(o, uint32(len(z.Start.Decisions)))
-						for za0001 := range z.Start.Decisions {
-							o, err = z.Start.Decisions[za0001].MarshalMsg(o)
-							if err != nil {
-								err = msgp.WrapError(err, "Start", "Decisions", za0001)
-								return
-							}
-						}
-					}
+				o, err = z.Start.MarshalMsg(o)
+				if err != nil {
+					err = msgp.WrapError(err, "Start")
+					return
 				}
 			}
 		}
@@ -912,23 +723,23 @@ func (z *Command) MarshalMsg(b []byte) (o []byte, err error) {
 				o = msgp.AppendNil(o)
 			} else {
 				// check for omitted fields
-				zb0005Len := uint32(2)
-				var zb0005Mask uint8 /* 2 bits */
-				_ = zb0005Mask
+				zb0004Len := uint32(2)
+				var zb0004Mask uint8 /* 2 bits */
+				_ = zb0004Mask
 				if z.AddStep.Step == nil {
-					zb0005Len--
-					zb0005Mask |= 0x1
+					zb0004Len--
+					zb0004Mask |= 0x1
 				}
 				if z.AddStep.NextNode == 0 {
-					zb0005Len--
-					zb0005Mask |= 0x2
+					zb0004Len--
+					zb0004Mask |= 0x2
 				}
-				// variable map header, size zb0005Len
-				o = append(o, 0x80|uint8(zb0005Len))
+				// variable map header, size zb0004Len
+				o = append(o, 0x80|uint8(zb0004Len))
 
 				// skip if no fields are to be emitted
-				if zb0005Len != 0 {
-					if (zb0005Mask & 0x1) == 0 { // if not omitted
+				if zb0004Len != 0 {
+					if (zb0004Mask & 0x1) == 0 { // if not omitted
 						// string "1"
 						o = append(o, 0xa1, 0x31)
 						if z.AddStep.Step == nil {
@@ -941,7 +752,7 @@ func (z *Command) MarshalMsg(b []byte) (o []byte, err error) {
 							}
 						}
 					}
-					if (zb0005Mask & 0x2) == 0 { // if not omitted
+					if (zb0004Mask & 0x2) == 0 { // if not omitted
 						// string "2"
 						o = append(o, 0xa1, 0x32)
 						o = msgp.AppendInt(o, z.AddStep.NextNode)
@@ -956,18 +767,18 @@ func (z *Command) MarshalMsg(b []byte) (o []byte, err error) {
 				o = msgp.AppendNil(o)
 			} else {
 				// check for omitted fields
-				zb0006Len := uint32(2)
-				var zb0006Mask uint8 /* 2 bits */
-				_ = zb0006Mask
+				zb0005Len := uint32(2)
+				var zb0005Mask uint8 /* 2 bits */
+				_ = zb0005Mask
 				if z.Finish.Exit == nil {
-					zb0006Len--
-					zb0006Mask |= 0x2
+					zb0005Len--
+					zb0005Mask |= 0x2
 				}
-				// variable map header, size zb0006Len
-				o = append(o, 0x80|uint8(zb0006Len))
+				// variable map header, size zb0005Len
+				o = append(o, 0x80|uint8(zb0005Len))
 
 				// skip if no fields are to be emitted
-				if zb0006Len != 0 {
+				if zb0005Len != 0 {
 					// string "1"
 					o = append(o, 0xa1, 0x31)
 					o, err = z.Finish.Job.MarshalMsg(o)
@@ -975,7 +786,7 @@ func (z *Command) MarshalMsg(b []byte) (o []byte, err error) {
 						err = msgp.WrapError(err, "Finish", "Job")
 						return
 					}
-					if (zb0006Mask & 0x2) == 0 { // if not omitted
+					if (zb0005Mask & 0x2) == 0 { // if not omitted
 						// string "2"
 						o = append(o, 0xa1, 0x32)
 						if z.Finish.Exit == nil {
@@ -998,14 +809,14 @@ func (z *Command) MarshalMsg(b []byte) (o []byte, err error) {
 				o = msgp.AppendNil(o)
 			} else {
 				// check for omitted fields
-				zb0007Len := uint32(2)
-				var zb0007Mask uint8 /* 2 bits */
-				_ = zb0007Mask
-				// variable map header, size zb0007Len
-				o = append(o, 0x80|uint8(zb0007Len))
+				zb0006Len := uint32(2)
+				var zb0006Mask uint8 /* 2 bits */
+				_ = zb0006Mask
+				// variable map header, size zb0006Len
+				o = append(o, 0x80|uint8(zb0006Len))
 
 				// skip if no fields are to be emitted
-				if zb0007Len != 0 {
+				if zb0006Len != 0 {
 					// string "1"
 					o = append(o, 0xa1, 0x31)
 					o, err = z.ChangeJobs.Filter.MarshalMsg(o)
@@ -1056,21 +867,21 @@ func (z *Command) MarshalMsg(b []byte) (o []byte, err error) {
 				o = msgp.AppendNil(o)
 			} else {
 				// check for omitted fields
-				zb0008Len := uint32(1)
-				var zb0008Mask uint8 /* 1 bits */
-				_ = zb0008Mask
+				zb0007Len := uint32(1)
+				var zb0007Mask uint8 /* 1 bits */
+				_ = zb0007Mask
 				if z.LoseNodes.Nodes == nil {
-					zb0008Len--
-					zb0008Mask |= 0x1
+					zb0007Len--
+					zb0007Mask |= 0x1
 				}
-				// variable map header, size zb0008Len
-				o = append(o, 0x80|uint8(zb0008Len))
-				if (zb0008Mask & 0x1) == 0 { // if not omitted
+				// variable map header, size zb0007Len
+				o = append(o, 0x80|uint8(zb0007Len))
+				if (zb0007Mask & 0x1) == 0 { // if not omitted
 					// string "1"
 					o = append(o, 0xa1, 0x31)
 					o = msgp.AppendArrayHeader(o, uint32(len(z.LoseNodes.Nodes)))
-					for za0002 := range z.LoseNodes.Nodes {
-						o = msgp.AppendString(o, z.LoseNodes.Nodes[za0002])
+					for za0001 := range z.LoseNodes.Nodes {
+						o = msgp.AppendString(o, z.LoseNodes.Nodes[za0001])
 					}
 				}
 			}
@@ -1082,28 +893,28 @@ func (z *Command) MarshalMsg(b []byte) (o []byte, err error) {
 				o = msgp.AppendNil(o)
 			} else {
 				// check for omitted fields
-				zb0009Len := uint32(2)
-				var zb0009Mask uint8 /* 2 bits */
-				_ = zb0009Mask
+				zb0008Len := uint32(2)
+				var zb0008Mask uint8 /* 2 bits */
+				_ = zb0008Mask
 				if z.SetPartition.Name == "" {
-					zb0009Len--
-					zb0009Mask |= 0x1
+					zb0008Len--
+					zb0008Mask |= 0x1
 				}
 				if z.SetPartition.Partition == nil {
-					zb0009Len--
-					zb0009Mask |= 0x2
+					zb0008Len--
+					zb0008Mask |= 0x2
 				}
-				// variable map header, size zb0009Len
-				o = append(o, 0x80|uint8(zb0009Len))
+				// variable map header, size zb0008Len
+				o = append(o, 0x80|uint8(zb0008Len))
 
 				// skip if no fields are to be emitted
-				if zb0009Len != 0 {
-					if (zb0009Mask & 0x1) == 0 { // if not omitted
+				if zb0008Len != 0 {
+					if (zb0008Mask & 0x1) == 0 { // if not omitted
 						// string "1"
 						o = append(o, 0xa1, 0x31)
 						o = msgp.AppendString(o, z.SetPartition.Name)
 					}
-					if (zb0009Mask & 0x2) == 0 { // if not omitted
+					if (zb0008Mask & 0x2) == 0 { // if not omitted
 						// string "2"
 						o = append(o, 0xa1, 0x32)
 						if z.SetPartition.Partition == nil {
@@ -1137,16 +948,16 @@ func (z *Command) MarshalMsg(b []byte) (o []byte, err error) {
 				o = msgp.AppendNil(o)
 			} else {
 				// check for omitted fields
-				zb0011Len := uint32(1)
-				var zb0011Mask uint8 /* 1 bits */
-				_ = zb0011Mask
+				zb0010Len := uint32(1)
+				var zb0010Mask uint8 /* 1 bits */
+				_ = zb0010Mask
 				if z.TrimOutbox.Through == 0 {
-					zb0011Len--
-					zb0011Mask |= 0x1
+					zb0010Len--
+					zb0010Mask |= 0x1
 				}
-				// variable map header, size zb0011Len
-				o = append(o, 0x80|uint8(zb0011Len))
-				if (zb0011Mask & 0x1) == 0 { // if not omitted
+				// variable map header, size zb0010Len
+				o = append(o, 0x80|uint8(zb0010Len))
+				if (zb0010Mask & 0x1) == 0 { // if not omitted
 					// string "1"
 					o = append(o, 0xa1, 0x31)
 					o = msgp.AppendUint64(o, z.TrimOutbox.Through)
@@ -1160,14 +971,14 @@ func (z *Command) MarshalMsg(b []byte) (o []byte, err error) {
 				o = msgp.AppendNil(o)
 			} else {
 				// check for omitted fields
-				zb0012Len := uint32(2)
-				var zb0012Mask uint8 /* 2 bits */
-				_ = zb0012Mask
-				// variable map header, size zb0012Len
-				o = append(o, 0x80|uint8(zb0012Len))
+				zb0011Len := uint32(2)
+				var zb0011Mask uint8 /* 2 bits */
+				_ = zb0011Mask
+				// variable map header, size zb0011Len
+				o = append(o, 0x80|uint8(zb0011Len))
 
 				// skip if no fields are to be emitted
-				if zb0012Len != 0 {
+				if zb0011Len != 0 {
 					// string "1"
 					o = append(o, 0xa1, 0x31)
 					o, err = z.CancelStep.Attempt.MarshalMsg(o)
@@ -1192,23 +1003,23 @@ func (z *Command) MarshalMsg(b []byte) (o []byte, err error) {
 				o = msgp.AppendNil(o)
 			} else {
 				// check for omitted fields
-				zb0013Len := uint32(1)
-				var zb0013Mask uint8 /* 1 bits */
-				_ = zb0013Mask
+				zb0012Len := uint32(1)
+				var zb0012Mask uint8 /* 1 bits */
+				_ = zb0012Mask
 				if z.EndExhausted.Attempts == nil {
-					zb0013Len--
-					zb0013Mask |= 0x1
+					zb0012Len--
+					zb0012Mask |= 0x1
 				}
-				// variable map header, size zb0013Len
-				o = append(o, 0x80|uint8(zb0013Len))
-				if (zb0013Mask & 0x1) == 0 { // if not omitted
+				// variable map header, size zb0012Len
+				o = append(o, 0x80|uint8(zb0012Len))
+				if (zb0012Mask & 0x1) == 0 { // if not omitted
 					// string "1"
 					o = append(o, 0xa1, 0x31)
 					o = msgp.AppendArrayHeader(o, uint32(len(z.EndExhausted.Attempts)))
-					for za0003 := range z.EndExhausted.Attempts {
-						o, err = z.EndExhausted.Attempts[za0003].MarshalMsg(o)
+					for za0002 := range z.EndExhausted.Attempts {
+						o, err = z.EndExhausted.Attempts[za0002].MarshalMsg(o)
 						if err != nil {
-							err = msgp.WrapError(err, "EndExhausted", "Attempts", za0003)
+							err = msgp.WrapError(err, "EndExhausted", "Attempts", za0002)
 							return
 						}
 					}
@@ -1392,52 +1203,10 @@ func (z *Command) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				if z.Start == nil {
 					z.Start = new(Start)
 				}
-				var zb0004 uint32
-				zb0004, bts, err = msgp.ReadMapHeaderBytes(bts)
+				bts, err = z.Start.UnmarshalMsg(bts)
 				if err != nil {
 					err = msgp.WrapError(err, "Start")
 					return
-				}
-				for zb0004 > 0 {
-					zb0004--
-					field, bts, err = msgp.ReadMapKeyZC(bts)
-					if err != nil {
-						err = msgp.WrapError(err, "Start")
-						return
-					}
-					switch msgp.UnsafeString(field) {
-					case "1":
-						z.Start.Epoch, bts, err = msgp.ReadUint64Bytes(bts)
-						if err != nil {
-							err = msgp.WrapError(err, "Start", "Epoch")
-							return
-						}
-					case "2":
-						var zb0005 uint32
-						zb0005, bts, err = msgp.ReadArrayHeaderBytes(bts)
-						if err != nil {
-							err = msgp.WrapError(err, "Start", "Decisions")
-							return
-						}
-						if cap(z.Start.Decisions) >= int(zb0005) {
-							z.Start.Decisions = (z.Start.Decisions)[:zb0005]
-						} else {
-							z.Start.Decisions = make([]Decision, zb0005)
-						}
-						for za0001 := range z.Start.Decisions {
-							bts, err = z.Start.Decisions[za0001].UnmarshalMsg(bts)
-							if err != nil {
-								err = msgp.WrapError(err, "Start", "Decisions", za0001)
-								return
-							}
-						}
-					default:
-						bts, err = msgp.Skip(bts)
-						if err != nil {
-							err = msgp.WrapError(err, "Start")
-							return
-						}
-					}
 				}
 			}
 		case "8":
@@ -1451,14 +1220,14 @@ func (z *Command) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				if z.AddStep == nil {
 					z.AddStep = new(AddStep)
 				}
-				var zb0006 uint32
-				zb0006, bts, err = msgp.ReadMapHeaderBytes(bts)
+				var zb0004 uint32
+				zb0004, bts, err = msgp.ReadMapHeaderBytes(bts)
 				if err != nil {
 					err = msgp.WrapError(err, "AddStep")
 					return
 				}
-				for zb0006 > 0 {
-					zb0006--
+				for zb0004 > 0 {
+					zb0004--
 					field, bts, err = msgp.ReadMapKeyZC(bts)
 					if err != nil {
 						err = msgp.WrapError(err, "AddStep")
@@ -1508,14 +1277,14 @@ func (z *Command) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				if z.Finish == nil {
 					z.Finish = new(Finish)
 				}
-				var zb0007 uint32
-				zb0007, bts, err = msgp.ReadMapHeaderBytes(bts)
+				var zb0005 uint32
+				zb0005, bts, err = msgp.ReadMapHeaderBytes(bts)
 				if err != nil {
 					err = msgp.WrapError(err, "Finish")
 					return
 				}
-				for zb0007 > 0 {
-					zb0007--
+				for zb0005 > 0 {
+					zb0005--
 					field, bts, err = msgp.ReadMapKeyZC(bts)
 					if err != nil {
 						err = msgp.WrapError(err, "Finish")
@@ -1565,14 +1334,14 @@ func (z *Command) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				if z.ChangeJobs == nil {
 					z.ChangeJobs = new(ChangeJobs)
 				}
-				var zb0008 uint32
-				zb0008, bts, err = msgp.ReadMapHeaderBytes(bts)
+				var zb0006 uint32
+				zb0006, bts, err = msgp.ReadMapHeaderBytes(bts)
 				if err != nil {
 					err = msgp.WrapError(err, "ChangeJobs")
 					return
 				}
-				for zb0008 > 0 {
-					zb0008--
+				for zb0006 > 0 {
+					zb0006--
 					field, bts, err = msgp.ReadMapKeyZC(bts)
 					if err != nil {
 						err = msgp.WrapError(err, "ChangeJobs")
@@ -1645,14 +1414,14 @@ func (z *Command) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				if z.LoseNodes == nil {
 					z.LoseNodes = new(LoseNodes)
 				}
-				var zb0009 uint32
-				zb0009, bts, err = msgp.ReadMapHeaderBytes(bts)
+				var zb0007 uint32
+				zb0007, bts, err = msgp.ReadMapHeaderBytes(bts)
 				if err != nil {
 					err = msgp.WrapError(err, "LoseNodes")
 					return
 				}
-				for zb0009 > 0 {
-					zb0009--
+				for zb0007 > 0 {
+					zb0007--
 					field, bts, err = msgp.ReadMapKeyZC(bts)
 					if err != nil {
 						err = msgp.WrapError(err, "LoseNodes")
@@ -1660,21 +1429,21 @@ func (z *Command) UnmarshalMsg(bts []byte) (o []byte, err error) {
 					}
 					switch msgp.UnsafeString(field) {
 					case "1":
-						var zb0010 uint32
-						zb0010, bts, err = msgp.ReadArrayHeaderBytes(bts)
+						var zb0008 uint32
+						zb0008, bts, err = msgp.ReadArrayHeaderBytes(bts)
 						if err != nil {
 							err = msgp.WrapError(err, "LoseNodes", "Nodes")
 							return
 						}
-						if cap(z.LoseNodes.Nodes) >= int(zb0010) {
-							z.LoseNodes.Nodes = (z.LoseNodes.Nodes)[:zb0010]
+						if cap(z.LoseNodes.Nodes) >= int(zb0008) {
+							z.LoseNodes.Nodes = (z.LoseNodes.Nodes)[:zb0008]
 						} else {
-							z.LoseNodes.Nodes = make([]string, zb0010)
+							z.LoseNodes.Nodes = make([]string, zb0008)
 						}
-						for za0002 := range z.LoseNodes.Nodes {
-							z.LoseNodes.Nodes[za0002], bts, err = msgp.ReadStringBytes(bts)
+						for za0001 := range z.LoseNodes.Nodes {
+							z.LoseNodes.Nodes[za0001], bts, err = msgp.ReadStringBytes(bts)
 							if err != nil {
-								err = msgp.WrapError(err, "LoseNodes", "Nodes", za0002)
+								err = msgp.WrapError(err, "LoseNodes", "Nodes", za0001)
 								return
 							}
 						}
@@ -1698,14 +1467,14 @@ func (z *Command) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				if z.SetPartition == nil {
 					z.SetPartition = new(SetPartition)
 				}
-				var zb0011 uint32
-				zb0011, bts, err = msgp.ReadMapHeaderBytes(bts)
+				var zb0009 uint32
+				zb0009, bts, err = msgp.ReadMapHeaderBytes(bts)
 				if err != nil {
 					err = msgp.WrapError(err, "SetPartition")
 					return
 				}
-				for zb0011 > 0 {
-					zb0011--
+				for zb0009 > 0 {
+					zb0009--
 					field, bts, err = msgp.ReadMapKeyZC(bts)
 					if err != nil {
 						err = msgp.WrapError(err, "SetPartition")
@@ -1755,14 +1524,14 @@ func (z *Command) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				if z.Tick == nil {
 					z.Tick = new(Tick)
 				}
-				var zb0012 uint32
-				zb0012, bts, err = msgp.ReadMapHeaderBytes(bts)
+				var zb0010 uint32
+				zb0010, bts, err = msgp.ReadMapHeaderBytes(bts)
 				if err != nil {
 					err = msgp.WrapError(err, "Tick")
 					return
 				}
-				for zb0012 > 0 {
-					zb0012--
+				for zb0010 > 0 {
+					zb0010--
 					field, bts, err = msgp.ReadMapKeyZC(bts)
 					if err != nil {
 						err = msgp.WrapError(err, "Tick")
@@ -1789,14 +1558,14 @@ func (z *Command) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				if z.TrimOutbox == nil {
 					z.TrimOutbox = new(TrimOutbox)
 				}
-				var zb0013 uint32
-				zb0013, bts, err = msgp.ReadMapHeaderBytes(bts)
+				var zb0011 uint32
+				zb0011, bts, err = msgp.ReadMapHeaderBytes(bts)
 				if err != nil {
 					err = msgp.WrapError(err, "TrimOutbox")
 					return
 				}
-				for zb0013 > 0 {
-					zb0013--
+				for zb0011 > 0 {
+					zb0011--
 					field, bts, err = msgp.ReadMapKeyZC(bts)
 					if err != nil {
 						err = msgp.WrapError(err, "TrimOutbox")
@@ -1829,14 +1598,14 @@ func (z *Command) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				if z.CancelStep == nil {
 					z.CancelStep = new(CancelStep)
 				}
-				var zb0014 uint32
-				zb0014, bts, err = msgp.ReadMapHeaderBytes(bts)
+				var zb0012 uint32
+				zb0012, bts, err = msgp.ReadMapHeaderBytes(bts)
 				if err != nil {
 					err = msgp.WrapError(err, "CancelStep")
 					return
 				}
-				for zb0014 > 0 {
-					zb0014--
+				for zb0012 > 0 {
+					zb0012--
 					field, bts, err = msgp.ReadMapKeyZC(bts)
 					if err != nil {
 						err = msgp.WrapError(err, "CancelStep")
@@ -1875,14 +1644,14 @@ func (z *Command) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				if z.EndExhausted == nil {
 					z.EndExhausted = new(EndExhausted)
 				}
-				var zb0015 uint32
-				zb0015, bts, err = msgp.ReadMapHeaderBytes(bts)
+				var zb0013 uint32
+				zb0013, bts, err = msgp.ReadMapHeaderBytes(bts)
 				if err != nil {
 					err = msgp.WrapError(err, "EndExhausted")
 					return
 				}
-				for zb0015 > 0 {
-					zb0015--
+				for zb0013 > 0 {
+					zb0013--
 					field, bts, err = msgp.ReadMapKeyZC(bts)
 					if err != nil {
 						err = msgp.WrapError(err, "EndExhausted")
@@ -1890,21 +1659,21 @@ func (z *Command) UnmarshalMsg(bts []byte) (o []byte, err error) {
 					}
 					switch msgp.UnsafeString(field) {
 					case "1":
-						var zb0016 uint32
-						zb0016, bts, err = msgp.ReadArrayHeaderBytes(bts)
+						var zb0014 uint32
+						zb0014, bts, err = msgp.ReadArrayHeaderBytes(bts)
 						if err != nil {
 							err = msgp.WrapError(err, "EndExhausted", "Attempts")
 							return
 						}
-						if cap(z.EndExhausted.Attempts) >= int(zb0016) {
-							z.EndExhausted.Attempts = (z.EndExhausted.Attempts)[:zb0016]
+						if cap(z.EndExhausted.Attempts) >= int(zb0014) {
+							z.EndExhausted.Attempts = (z.EndExhausted.Attempts)[:zb0014]
 						} else {
-							z.EndExhausted.Attempts = make([]model.Attempt, zb0016)
+							z.EndExhausted.Attempts = make([]model.Attempt, zb0014)
 						}
-						for za0003 := range z.EndExhausted.Attempts {
-							bts, err = z.EndExhausted.Attempts[za0003].UnmarshalMsg(bts)
+						for za0002 := range z.EndExhausted.Attempts {
+							bts, err = z.EndExhausted.Attempts[za0002].UnmarshalMsg(bts)
 							if err != nil {
-								err = msgp.WrapError(err, "EndExhausted", "Attempts", za0003)
+								err = msgp.WrapError(err, "EndExhausted", "Attempts", za0002)
 								return
 							}
 						}
@@ -1928,14 +1697,14 @@ func (z *Command) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				if z.ClearUsage == nil {
 					z.ClearUsage = new(ClearUsage)
 				}
-				var zb0017 uint32
-				zb0017, bts, err = msgp.ReadMapHeaderBytes(bts)
+				var zb0015 uint32
+				zb0015, bts, err = msgp.ReadMapHeaderBytes(bts)
 				if err != nil {
 					err = msgp.WrapError(err, "ClearUsage")
 					return
 				}
-				for zb0017 > 0 {
-					zb0017--
+				for zb0015 > 0 {
+					zb0015--
 					field, bts, err = msgp.ReadMapKeyZC(bts)
 					if err != nil {
 						err = msgp.WrapError(err, "ClearUsage")
@@ -1987,10 +1756,7 @@ func (z *Command) Msgsize() (s int) {
 	if z.Start == nil {
 		s += msgp.NilSize
 	} else {
-		s += 1 + 2 + msgp.Uint64Size + 2 + msgp.ArrayHeaderSize
-		for za0001 := range z.Start.Decisions {
-			s += z.Start.Decisions[za0001].Msgsize()
-		}
+		s += z.Start.Msgsize()
 	}
 	s += 2
 	if z.AddStep == nil {
@@ -2038,8 +1804,8 @@ func (z *Command) Msgsize() (s int) {
 		s += msgp.NilSize
 	} else {
 		s += 1 + 2 + msgp.ArrayHeaderSize
-		for za0002 := range z.LoseNodes.Nodes {
-			s += msgp.StringPrefixSize + len(z.LoseNodes.Nodes[za0002])
+		for za0001 := range z.LoseNodes.Nodes {
+			s += msgp.StringPrefixSize + len(z.LoseNodes.Nodes[za0001])
 		}
 	}
 	s += 3
@@ -2076,8 +1842,8 @@ func (z *Command) Msgsize() (s int) {
 		s += msgp.NilSize
 	} else {
 		s += 1 + 2 + msgp.ArrayHeaderSize
-		for za0003 := range z.EndExhausted.Attempts {
-			s += z.EndExhausted.Attempts[za0003].Msgsize()
+		for za0002 := range z.EndExhausted.Attempts {
+			s += z.EndExhausted.Attempts[za0002].Msgsize()
 		}
 	}
 	s += 3
@@ -2200,8 +1966,8 @@ func (z *Configure) Msgsize() (s int) {
 func (z *Decision) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(7)
-	var zb0001Mask uint8 /* 7 bits */
+	zb0001Len := uint32(9)
+	var zb0001Mask uint16 /* 9 bits */
 	_ = zb0001Mask
 	if z.Revision == 0 {
 		zb0001Len--
@@ -2218,6 +1984,14 @@ func (z *Decision) MarshalMsg(b []byte) (o []byte, err error) {
 	if z.Shares == nil {
 		zb0001Len--
 		zb0001Mask |= 0x40
+	}
+	if z.Priority == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x80
+	}
+	if z.Backfilled == false {
+		zb0001Len--
+		zb0001Mask |= 0x100
 	}
 	// variable map header, size zb0001Len
 	o = append(o, 0x80|uint8(zb0001Len))
@@ -2271,6 +2045,16 @@ func (z *Decision) MarshalMsg(b []byte) (o []byte, err error) {
 					return
 				}
 			}
+		}
+		if (zb0001Mask & 0x80) == 0 { // if not omitted
+			// string "8"
+			o = append(o, 0xa1, 0x38)
+			o = msgp.AppendUint32(o, z.Priority)
+		}
+		if (zb0001Mask & 0x100) == 0 { // if not omitted
+			// string "9"
+			o = append(o, 0xa1, 0x39)
+			o = msgp.AppendBool(o, z.Backfilled)
 		}
 	}
 	return
@@ -2349,6 +2133,18 @@ func (z *Decision) UnmarshalMsg(bts []byte) (o []byte, err error) {
 					return
 				}
 			}
+		case "8":
+			z.Priority, bts, err = msgp.ReadUint32Bytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Priority")
+				return
+			}
+		case "9":
+			z.Backfilled, bts, err = msgp.ReadBoolBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Backfilled")
+				return
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -2367,6 +2163,7 @@ func (z *Decision) Msgsize() (s int) {
 	for za0001 := range z.Shares {
 		s += z.Shares[za0001].Msgsize()
 	}
+	s += 2 + msgp.Uint32Size + 2 + msgp.BoolSize
 	return
 }
 
@@ -2561,352 +2358,6 @@ func (z *Finish) Msgsize() (s int) {
 }
 
 // MarshalMsg implements msgp.Marshaler
-func (z *Head) MarshalMsg(b []byte) (o []byte, err error) {
-	o = msgp.Require(b, z.Msgsize())
-	// check for omitted fields
-	zb0001Len := uint32(11)
-	var zb0001Mask uint16 /* 11 bits */
-	_ = zb0001Mask
-	if z.Format == 0 {
-		zb0001Len--
-		zb0001Mask |= 0x1
-	}
-	if z.Config == nil {
-		zb0001Len--
-		zb0001Mask |= 0x2
-	}
-	if z.Epoch == 0 {
-		zb0001Len--
-		zb0001Mask |= 0x8
-	}
-	if z.Incarnation == "" {
-		zb0001Len--
-		zb0001Mask |= 0x10
-	}
-	if z.Nodes == nil {
-		zb0001Len--
-		zb0001Mask |= 0x20
-	}
-	if z.Partitions == nil {
-		zb0001Len--
-		zb0001Mask |= 0x40
-	}
-	if z.Licenses == nil {
-		zb0001Len--
-		zb0001Mask |= 0x80
-	}
-	if z.OutboxBase == 0 {
-		zb0001Len--
-		zb0001Mask |= 0x400
-	}
-	// variable map header, size zb0001Len
-	o = append(o, 0x80|uint8(zb0001Len))
-
-	// skip if no fields are to be emitted
-	if zb0001Len != 0 {
-		if (zb0001Mask & 0x1) == 0 { // if not omitted
-			// string "1"
-			o = append(o, 0xa1, 0x31)
-			o = msgp.AppendUint16(o, z.Format)
-		}
-		if (zb0001Mask & 0x2) == 0 { // if not omitted
-			// string "2"
-			o = append(o, 0xa1, 0x32)
-			if z.Config == nil {
-				o = msgp.AppendNil(o)
-			} else {
-				o, err = z.Config.MarshalMsg(o)
-				if err != nil {
-					err = msgp.WrapError(err, "Config")
-					return
-				}
-			}
-		}
-		// string "3"
-		o = append(o, 0xa1, 0x33)
-		o, err = z.Configured.MarshalMsg(o)
-		if err != nil {
-			err = msgp.WrapError(err, "Configured")
-			return
-		}
-		if (zb0001Mask & 0x8) == 0 { // if not omitted
-			// string "4"
-			o = append(o, 0xa1, 0x34)
-			o = msgp.AppendUint64(o, z.Epoch)
-		}
-		if (zb0001Mask & 0x10) == 0 { // if not omitted
-			// string "5"
-			o = append(o, 0xa1, 0x35)
-			o = msgp.AppendString(o, z.Incarnation)
-		}
-		if (zb0001Mask & 0x20) == 0 { // if not omitted
-			// string "6"
-			o = append(o, 0xa1, 0x36)
-			o = msgp.AppendArrayHeader(o, uint32(len(z.Nodes)))
-			for za0001 := range z.Nodes {
-				if z.Nodes[za0001] == nil {
-					o = msgp.AppendNil(o)
-				} else {
-					o, err = z.Nodes[za0001].MarshalMsg(o)
-					if err != nil {
-						err = msgp.WrapError(err, "Nodes", za0001)
-						return
-					}
-				}
-			}
-		}
-		if (zb0001Mask & 0x40) == 0 { // if not omitted
-			// string "7"
-			o = append(o, 0xa1, 0x37)
-			o = msgp.AppendArrayHeader(o, uint32(len(z.Partitions)))
-			for za0002 := range z.Partitions {
-				if z.Partitions[za0002] == nil {
-					o = msgp.AppendNil(o)
-				} else {
-					o, err = z.Partitions[za0002].MarshalMsg(o)
-					if err != nil {
-						err = msgp.WrapError(err, "Partitions", za0002)
-						return
-					}
-				}
-			}
-		}
-		if (zb0001Mask & 0x80) == 0 { // if not omitted
-			// string "8"
-			o = append(o, 0xa1, 0x38)
-			o = msgp.AppendArrayHeader(o, uint32(len(z.Licenses)))
-			for za0003 := range z.Licenses {
-				o, err = z.Licenses[za0003].MarshalMsg(o)
-				if err != nil {
-					err = msgp.WrapError(err, "Licenses", za0003)
-					return
-				}
-			}
-		}
-		// string "9"
-		o = append(o, 0xa1, 0x39)
-		o, err = z.LastJobID.MarshalMsg(o)
-		if err != nil {
-			err = msgp.WrapError(err, "LastJobID")
-			return
-		}
-		// string "10"
-		o = append(o, 0xa2, 0x31, 0x30)
-		o, err = z.LastSerial.MarshalMsg(o)
-		if err != nil {
-			err = msgp.WrapError(err, "LastSerial")
-			return
-		}
-		if (zb0001Mask & 0x400) == 0 { // if not omitted
-			// string "11"
-			o = append(o, 0xa2, 0x31, 0x31)
-			o = msgp.AppendUint64(o, z.OutboxBase)
-		}
-	}
-	return
-}
-
-// UnmarshalMsg implements msgp.Unmarshaler
-func (z *Head) UnmarshalMsg(bts []byte) (o []byte, err error) {
-	var field []byte
-	_ = field
-	var zb0001 uint32
-	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
-	if err != nil {
-		err = msgp.WrapError(err)
-		return
-	}
-	for zb0001 > 0 {
-		zb0001--
-		field, bts, err = msgp.ReadMapKeyZC(bts)
-		if err != nil {
-			err = msgp.WrapError(err)
-			return
-		}
-		switch msgp.UnsafeString(field) {
-		case "1":
-			z.Format, bts, err = msgp.ReadUint16Bytes(bts)
-			if err != nil {
-				err = msgp.WrapError(err, "Format")
-				return
-			}
-		case "2":
-			if msgp.IsNil(bts) {
-				bts, err = msgp.ReadNilBytes(bts)
-				if err != nil {
-					return
-				}
-				z.Config = nil
-			} else {
-				if z.Config == nil {
-					z.Config = new(model.Config)
-				}
-				bts, err = z.Config.UnmarshalMsg(bts)
-				if err != nil {
-					err = msgp.WrapError(err, "Config")
-					return
-				}
-			}
-		case "3":
-			bts, err = z.Configured.UnmarshalMsg(bts)
-			if err != nil {
-				err = msgp.WrapError(err, "Configured")
-				return
-			}
-		case "4":
-			z.Epoch, bts, err = msgp.ReadUint64Bytes(bts)
-			if err != nil {
-				err = msgp.WrapError(err, "Epoch")
-				return
-			}
-		case "5":
-			z.Incarnation, bts, err = msgp.ReadStringBytes(bts)
-			if err != nil {
-				err = msgp.WrapError(err, "Incarnation")
-				return
-			}
-		case "6":
-			var zb0002 uint32
-			zb0002, bts, err = msgp.ReadArrayHeaderBytes(bts)
-			if err != nil {
-				err = msgp.WrapError(err, "Nodes")
-				return
-			}
-			if cap(z.Nodes) >= int(zb0002) {
-				z.Nodes = (z.Nodes)[:zb0002]
-			} else {
-				z.Nodes = make([]*model.Node, zb0002)
-			}
-			for za0001 := range z.Nodes {
-				if msgp.IsNil(bts) {
-					bts, err = msgp.ReadNilBytes(bts)
-					if err != nil {
-						return
-					}
-					z.Nodes[za0001] = nil
-				} else {
-					if z.Nodes[za0001] == nil {
-						z.Nodes[za0001] = new(model.Node)
-					}
-					bts, err = z.Nodes[za0001].UnmarshalMsg(bts)
-					if err != nil {
-						err = msgp.WrapError(err, "Nodes", za0001)
-						return
-					}
-				}
-			}
-		case "7":
-			var zb0003 uint32
-			zb0003, bts, err = msgp.ReadArrayHeaderBytes(bts)
-			if err != nil {
-				err = msgp.WrapError(err, "Partitions")
-				return
-			}
-			if cap(z.Partitions) >= int(zb0003) {
-				z.Partitions = (z.Partitions)[:zb0003]
-			} else {
-				z.Partitions = make([]*model.Partition, zb0003)
-			}
-			for za0002 := range z.Partitions {
-				if msgp.IsNil(bts) {
-					bts, err = msgp.ReadNilBytes(bts)
-					if err != nil {
-						return
-					}
-					z.Partitions[za0002] = nil
-				} else {
-					if z.Partitions[za0002] == nil {
-						z.Partitions[za0002] = new(model.Partition)
-					}
-					bts, err = z.Partitions[za0002].UnmarshalMsg(bts)
-					if err != nil {
-						err = msgp.WrapError(err, "Partitions", za0002)
-						return
-					}
-				}
-			}
-		case "8":
-			var zb0004 uint32
-			zb0004, bts, err = msgp.ReadArrayHeaderBytes(bts)
-			if err != nil {
-				err = msgp.WrapError(err, "Licenses")
-				return
-			}
-			if cap(z.Licenses) >= int(zb0004) {
-				z.Licenses = (z.Licenses)[:zb0004]
-			} else {
-				z.Licenses = make([]model.License, zb0004)
-			}
-			for za0003 := range z.Licenses {
-				bts, err = z.Licenses[za0003].UnmarshalMsg(bts)
-				if err != nil {
-					err = msgp.WrapError(err, "Licenses", za0003)
-					return
-				}
-			}
-		case "9":
-			bts, err = z.LastJobID.UnmarshalMsg(bts)
-			if err != nil {
-				err = msgp.WrapError(err, "LastJobID")
-				return
-			}
-		case "10":
-			bts, err = z.LastSerial.UnmarshalMsg(bts)
-			if err != nil {
-				err = msgp.WrapError(err, "LastSerial")
-				return
-			}
-		case "11":
-			z.OutboxBase, bts, err = msgp.ReadUint64Bytes(bts)
-			if err != nil {
-				err = msgp.WrapError(err, "OutboxBase")
-				return
-			}
-		default:
-			bts, err = msgp.Skip(bts)
-			if err != nil {
-				err = msgp.WrapError(err)
-				return
-			}
-		}
-	}
-	o = bts
-	return
-}
-
-// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
-func (z *Head) Msgsize() (s int) {
-	s = 1 + 2 + msgp.Uint16Size + 2
-	if z.Config == nil {
-		s += msgp.NilSize
-	} else {
-		s += z.Config.Msgsize()
-	}
-	s += 2 + z.Configured.Msgsize() + 2 + msgp.Uint64Size + 2 + msgp.StringPrefixSize + len(z.Incarnation) + 2 + msgp.ArrayHeaderSize
-	for za0001 := range z.Nodes {
-		if z.Nodes[za0001] == nil {
-			s += msgp.NilSize
-		} else {
-			s += z.Nodes[za0001].Msgsize()
-		}
-	}
-	s += 2 + msgp.ArrayHeaderSize
-	for za0002 := range z.Partitions {
-		if z.Partitions[za0002] == nil {
-			s += msgp.NilSize
-		} else {
-			s += z.Partitions[za0002].Msgsize()
-		}
-	}
-	s += 2 + msgp.ArrayHeaderSize
-	for za0003 := range z.Licenses {
-		s += z.Licenses[za0003].Msgsize()
-	}
-	s += 2 + z.LastJobID.Msgsize() + 3 + z.LastSerial.Msgsize() + 3 + msgp.Uint64Size
-	return
-}
-
-// MarshalMsg implements msgp.Marshaler
 func (z *LoseNodes) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
@@ -2984,643 +2435,6 @@ func (z *LoseNodes) Msgsize() (s int) {
 	s = 1 + 2 + msgp.ArrayHeaderSize
 	for za0001 := range z.Nodes {
 		s += msgp.StringPrefixSize + len(z.Nodes[za0001])
-	}
-	return
-}
-
-// MarshalMsg implements msgp.Marshaler
-func (z *Part) MarshalMsg(b []byte) (o []byte, err error) {
-	o = msgp.Require(b, z.Msgsize())
-	// check for omitted fields
-	zb0001Len := uint32(9)
-	var zb0001Mask uint16 /* 9 bits */
-	_ = zb0001Mask
-	if z.Head == nil {
-		zb0001Len--
-		zb0001Mask |= 0x1
-	}
-	if z.Blob == nil {
-		zb0001Len--
-		zb0001Mask |= 0x2
-	}
-	if z.Job == nil {
-		zb0001Len--
-		zb0001Mask |= 0x4
-	}
-	if z.Step == nil {
-		zb0001Len--
-		zb0001Mask |= 0x8
-	}
-	if z.Array == nil {
-		zb0001Len--
-		zb0001Mask |= 0x10
-	}
-	if z.Record == nil {
-		zb0001Len--
-		zb0001Mask |= 0x20
-	}
-	if z.Reply == nil {
-		zb0001Len--
-		zb0001Mask |= 0x40
-	}
-	if z.Accounts == nil {
-		zb0001Len--
-		zb0001Mask |= 0x80
-	}
-	if z.Entry == nil {
-		zb0001Len--
-		zb0001Mask |= 0x100
-	}
-	// variable map header, size zb0001Len
-	o = append(o, 0x80|uint8(zb0001Len))
-
-	// skip if no fields are to be emitted
-	if zb0001Len != 0 {
-		if (zb0001Mask & 0x1) == 0 { // if not omitted
-			// string "1"
-			o = append(o, 0xa1, 0x31)
-			if z.Head == nil {
-				o = msgp.AppendNil(o)
-			} else {
-				o, err = z.Head.MarshalMsg(o)
-				if err != nil {
-					err = msgp.WrapError(err, "Head")
-					return
-				}
-			}
-		}
-		if (zb0001Mask & 0x2) == 0 { // if not omitted
-			// string "2"
-			o = append(o, 0xa1, 0x32)
-			if z.Blob == nil {
-				o = msgp.AppendNil(o)
-			} else {
-				// check for omitted fields
-				zb0002Len := uint32(2)
-				var zb0002Mask uint8 /* 2 bits */
-				_ = zb0002Mask
-				if z.Blob.Data == nil {
-					zb0002Len--
-					zb0002Mask |= 0x2
-				}
-				// variable map header, size zb0002Len
-				o = append(o, 0x80|uint8(zb0002Len))
-
-				// skip if no fields are to be emitted
-				if zb0002Len != 0 {
-					// string "1"
-					o = append(o, 0xa1, 0x31)
-					o, err = z.Blob.Hash.MarshalMsg(o)
-					if err != nil {
-						err = msgp.WrapError(err, "Blob", "Hash")
-						return
-					}
-					if (zb0002Mask & 0x2) == 0 { // if not omitted
-						// string "2"
-						o = append(o, 0xa1, 0x32)
-						o = msgp.AppendBytes(o, z.Blob.Data)
-					}
-				}
-			}
-		}
-		if (zb0001Mask & 0x4) == 0 { // if not omitted
-			// string "3"
-			o = append(o, 0xa1, 0x33)
-			if z.Job == nil {
-				o = msgp.AppendNil(o)
-			} else {
-				o, err = z.Job.MarshalMsg(o)
-				if err != nil {
-					err = msgp.WrapError(err, "Job")
-					return
-				}
-			}
-		}
-		if (zb0001Mask & 0x8) == 0 { // if not omitted
-			// string "4"
-			o = append(o, 0xa1, 0x34)
-			if z.Step == nil {
-				o = msgp.AppendNil(o)
-			} else {
-				o, err = z.Step.MarshalMsg(o)
-				if err != nil {
-					err = msgp.WrapError(err, "Step")
-					return
-				}
-			}
-		}
-		if (zb0001Mask & 0x10) == 0 { // if not omitted
-			// string "5"
-			o = append(o, 0xa1, 0x35)
-			if z.Array == nil {
-				o = msgp.AppendNil(o)
-			} else {
-				// check for omitted fields
-				zb0003Len := uint32(2)
-				var zb0003Mask uint8 /* 2 bits */
-				_ = zb0003Mask
-				// variable map header, size zb0003Len
-				o = append(o, 0x80|uint8(zb0003Len))
-
-				// skip if no fields are to be emitted
-				if zb0003Len != 0 {
-					// string "1"
-					o = append(o, 0xa1, 0x31)
-					o, err = z.Array.ID.MarshalMsg(o)
-					if err != nil {
-						err = msgp.WrapError(err, "Array", "ID")
-						return
-					}
-					// string "2"
-					o = append(o, 0xa1, 0x32)
-					o, err = z.Array.Tally.MarshalMsg(o)
-					if err != nil {
-						err = msgp.WrapError(err, "Array", "Tally")
-						return
-					}
-				}
-			}
-		}
-		if (zb0001Mask & 0x20) == 0 { // if not omitted
-			// string "6"
-			o = append(o, 0xa1, 0x36)
-			if z.Record == nil {
-				o = msgp.AppendNil(o)
-			} else {
-				o, err = z.Record.MarshalMsg(o)
-				if err != nil {
-					err = msgp.WrapError(err, "Record")
-					return
-				}
-			}
-		}
-		if (zb0001Mask & 0x40) == 0 { // if not omitted
-			// string "7"
-			o = append(o, 0xa1, 0x37)
-			if z.Reply == nil {
-				o = msgp.AppendNil(o)
-			} else {
-				// check for omitted fields
-				zb0004Len := uint32(3)
-				var zb0004Mask uint8 /* 3 bits */
-				_ = zb0004Mask
-				if z.Reply.Key == "" {
-					zb0004Len--
-					zb0004Mask |= 0x1
-				}
-				// variable map header, size zb0004Len
-				o = append(o, 0x80|uint8(zb0004Len))
-
-				// skip if no fields are to be emitted
-				if zb0004Len != 0 {
-					if (zb0004Mask & 0x1) == 0 { // if not omitted
-						// string "1"
-						o = append(o, 0xa1, 0x31)
-						o = msgp.AppendString(o, z.Reply.Key)
-					}
-					// string "2"
-					o = append(o, 0xa1, 0x32)
-					o, err = z.Reply.At.MarshalMsg(o)
-					if err != nil {
-						err = msgp.WrapError(err, "Reply", "At")
-						return
-					}
-					// string "3"
-					o = append(o, 0xa1, 0x33)
-					o, err = z.Reply.Result.MarshalMsg(o)
-					if err != nil {
-						err = msgp.WrapError(err, "Reply", "Result")
-						return
-					}
-				}
-			}
-		}
-		if (zb0001Mask & 0x80) == 0 { // if not omitted
-			// string "8"
-			o = append(o, 0xa1, 0x38)
-			if z.Accounts == nil {
-				o = msgp.AppendNil(o)
-			} else {
-				// check for omitted fields
-				zb0005Len := uint32(3)
-				var zb0005Mask uint8 /* 3 bits */
-				_ = zb0005Mask
-				if z.Accounts.LastAssociation == 0 {
-					zb0005Len--
-					zb0005Mask |= 0x1
-				}
-				if z.Accounts.LastQOS == 0 {
-					zb0005Len--
-					zb0005Mask |= 0x2
-				}
-				// variable map header, size zb0005Len
-				o = append(o, 0x80|uint8(zb0005Len))
-
-				// skip if no fields are to be emitted
-				if zb0005Len != 0 {
-					if (zb0005Mask & 0x1) == 0 { // if not omitted
-						// string "1"
-						o = append(o, 0xa1, 0x31)
-						o = msgp.AppendUint32(o, z.Accounts.LastAssociation)
-					}
-					if (zb0005Mask & 0x2) == 0 { // if not omitted
-						// string "2"
-						o = append(o, 0xa1, 0x32)
-						o = msgp.AppendUint32(o, z.Accounts.LastQOS)
-					}
-					// string "3"
-					o = append(o, 0xa1, 0x33)
-					o, err = z.Accounts.Cleared.MarshalMsg(o)
-					if err != nil {
-						err = msgp.WrapError(err, "Accounts", "Cleared")
-						return
-					}
-				}
-			}
-		}
-		if (zb0001Mask & 0x100) == 0 { // if not omitted
-			// string "9"
-			o = append(o, 0xa1, 0x39)
-			if z.Entry == nil {
-				o = msgp.AppendNil(o)
-			} else {
-				o, err = z.Entry.MarshalMsg(o)
-				if err != nil {
-					err = msgp.WrapError(err, "Entry")
-					return
-				}
-			}
-		}
-	}
-	return
-}
-
-// UnmarshalMsg implements msgp.Unmarshaler
-func (z *Part) UnmarshalMsg(bts []byte) (o []byte, err error) {
-	var field []byte
-	_ = field
-	var zb0001 uint32
-	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
-	if err != nil {
-		err = msgp.WrapError(err)
-		return
-	}
-	for zb0001 > 0 {
-		zb0001--
-		field, bts, err = msgp.ReadMapKeyZC(bts)
-		if err != nil {
-			err = msgp.WrapError(err)
-			return
-		}
-		switch msgp.UnsafeString(field) {
-		case "1":
-			if msgp.IsNil(bts) {
-				bts, err = msgp.ReadNilBytes(bts)
-				if err != nil {
-					return
-				}
-				z.Head = nil
-			} else {
-				if z.Head == nil {
-					z.Head = new(Head)
-				}
-				bts, err = z.Head.UnmarshalMsg(bts)
-				if err != nil {
-					err = msgp.WrapError(err, "Head")
-					return
-				}
-			}
-		case "2":
-			if msgp.IsNil(bts) {
-				bts, err = msgp.ReadNilBytes(bts)
-				if err != nil {
-					return
-				}
-				z.Blob = nil
-			} else {
-				if z.Blob == nil {
-					z.Blob = new(Blob)
-				}
-				var zb0002 uint32
-				zb0002, bts, err = msgp.ReadMapHeaderBytes(bts)
-				if err != nil {
-					err = msgp.WrapError(err, "Blob")
-					return
-				}
-				for zb0002 > 0 {
-					zb0002--
-					field, bts, err = msgp.ReadMapKeyZC(bts)
-					if err != nil {
-						err = msgp.WrapError(err, "Blob")
-						return
-					}
-					switch msgp.UnsafeString(field) {
-					case "1":
-						bts, err = z.Blob.Hash.UnmarshalMsg(bts)
-						if err != nil {
-							err = msgp.WrapError(err, "Blob", "Hash")
-							return
-						}
-					case "2":
-						z.Blob.Data, bts, err = msgp.ReadBytesBytes(bts, z.Blob.Data)
-						if err != nil {
-							err = msgp.WrapError(err, "Blob", "Data")
-							return
-						}
-					default:
-						bts, err = msgp.Skip(bts)
-						if err != nil {
-							err = msgp.WrapError(err, "Blob")
-							return
-						}
-					}
-				}
-			}
-		case "3":
-			if msgp.IsNil(bts) {
-				bts, err = msgp.ReadNilBytes(bts)
-				if err != nil {
-					return
-				}
-				z.Job = nil
-			} else {
-				if z.Job == nil {
-					z.Job = new(model.Job)
-				}
-				bts, err = z.Job.UnmarshalMsg(bts)
-				if err != nil {
-					err = msgp.WrapError(err, "Job")
-					return
-				}
-			}
-		case "4":
-			if msgp.IsNil(bts) {
-				bts, err = msgp.ReadNilBytes(bts)
-				if err != nil {
-					return
-				}
-				z.Step = nil
-			} else {
-				if z.Step == nil {
-					z.Step = new(model.Step)
-				}
-				bts, err = z.Step.UnmarshalMsg(bts)
-				if err != nil {
-					err = msgp.WrapError(err, "Step")
-					return
-				}
-			}
-		case "5":
-			if msgp.IsNil(bts) {
-				bts, err = msgp.ReadNilBytes(bts)
-				if err != nil {
-					return
-				}
-				z.Array = nil
-			} else {
-				if z.Array == nil {
-					z.Array = new(ArrayPart)
-				}
-				var zb0003 uint32
-				zb0003, bts, err = msgp.ReadMapHeaderBytes(bts)
-				if err != nil {
-					err = msgp.WrapError(err, "Array")
-					return
-				}
-				for zb0003 > 0 {
-					zb0003--
-					field, bts, err = msgp.ReadMapKeyZC(bts)
-					if err != nil {
-						err = msgp.WrapError(err, "Array")
-						return
-					}
-					switch msgp.UnsafeString(field) {
-					case "1":
-						bts, err = z.Array.ID.UnmarshalMsg(bts)
-						if err != nil {
-							err = msgp.WrapError(err, "Array", "ID")
-							return
-						}
-					case "2":
-						bts, err = z.Array.Tally.UnmarshalMsg(bts)
-						if err != nil {
-							err = msgp.WrapError(err, "Array", "Tally")
-							return
-						}
-					default:
-						bts, err = msgp.Skip(bts)
-						if err != nil {
-							err = msgp.WrapError(err, "Array")
-							return
-						}
-					}
-				}
-			}
-		case "6":
-			if msgp.IsNil(bts) {
-				bts, err = msgp.ReadNilBytes(bts)
-				if err != nil {
-					return
-				}
-				z.Record = nil
-			} else {
-				if z.Record == nil {
-					z.Record = new(model.Record)
-				}
-				bts, err = z.Record.UnmarshalMsg(bts)
-				if err != nil {
-					err = msgp.WrapError(err, "Record")
-					return
-				}
-			}
-		case "7":
-			if msgp.IsNil(bts) {
-				bts, err = msgp.ReadNilBytes(bts)
-				if err != nil {
-					return
-				}
-				z.Reply = nil
-			} else {
-				if z.Reply == nil {
-					z.Reply = new(Reply)
-				}
-				var zb0004 uint32
-				zb0004, bts, err = msgp.ReadMapHeaderBytes(bts)
-				if err != nil {
-					err = msgp.WrapError(err, "Reply")
-					return
-				}
-				for zb0004 > 0 {
-					zb0004--
-					field, bts, err = msgp.ReadMapKeyZC(bts)
-					if err != nil {
-						err = msgp.WrapError(err, "Reply")
-						return
-					}
-					switch msgp.UnsafeString(field) {
-					case "1":
-						z.Reply.Key, bts, err = msgp.ReadStringBytes(bts)
-						if err != nil {
-							err = msgp.WrapError(err, "Reply", "Key")
-							return
-						}
-					case "2":
-						bts, err = z.Reply.At.UnmarshalMsg(bts)
-						if err != nil {
-							err = msgp.WrapError(err, "Reply", "At")
-							return
-						}
-					case "3":
-						bts, err = z.Reply.Result.UnmarshalMsg(bts)
-						if err != nil {
-							err = msgp.WrapError(err, "Reply", "Result")
-							return
-						}
-					default:
-						bts, err = msgp.Skip(bts)
-						if err != nil {
-							err = msgp.WrapError(err, "Reply")
-							return
-						}
-					}
-				}
-			}
-		case "8":
-			if msgp.IsNil(bts) {
-				bts, err = msgp.ReadNilBytes(bts)
-				if err != nil {
-					return
-				}
-				z.Accounts = nil
-			} else {
-				if z.Accounts == nil {
-					z.Accounts = new(AccountsHead)
-				}
-				var zb0005 uint32
-				zb0005, bts, err = msgp.ReadMapHeaderBytes(bts)
-				if err != nil {
-					err = msgp.WrapError(err, "Accounts")
-					return
-				}
-				for zb0005 > 0 {
-					zb0005--
-					field, bts, err = msgp.ReadMapKeyZC(bts)
-					if err != nil {
-						err = msgp.WrapError(err, "Accounts")
-						return
-					}
-					switch msgp.UnsafeString(field) {
-					case "1":
-						z.Accounts.LastAssociation, bts, err = msgp.ReadUint32Bytes(bts)
-						if err != nil {
-							err = msgp.WrapError(err, "Accounts", "LastAssociation")
-							return
-						}
-					case "2":
-						z.Accounts.LastQOS, bts, err = msgp.ReadUint32Bytes(bts)
-						if err != nil {
-							err = msgp.WrapError(err, "Accounts", "LastQOS")
-							return
-						}
-					case "3":
-						bts, err = z.Accounts.Cleared.UnmarshalMsg(bts)
-						if err != nil {
-							err = msgp.WrapError(err, "Accounts", "Cleared")
-							return
-						}
-					default:
-						bts, err = msgp.Skip(bts)
-						if err != nil {
-							err = msgp.WrapError(err, "Accounts")
-							return
-						}
-					}
-				}
-			}
-		case "9":
-			if msgp.IsNil(bts) {
-				bts, err = msgp.ReadNilBytes(bts)
-				if err != nil {
-					return
-				}
-				z.Entry = nil
-			} else {
-				if z.Entry == nil {
-					z.Entry = new(accounts.Entry)
-				}
-				bts, err = z.Entry.UnmarshalMsg(bts)
-				if err != nil {
-					err = msgp.WrapError(err, "Entry")
-					return
-				}
-			}
-		default:
-			bts, err = msgp.Skip(bts)
-			if err != nil {
-				err = msgp.WrapError(err)
-				return
-			}
-		}
-	}
-	o = bts
-	return
-}
-
-// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
-func (z *Part) Msgsize() (s int) {
-	s = 1 + 2
-	if z.Head == nil {
-		s += msgp.NilSize
-	} else {
-		s += z.Head.Msgsize()
-	}
-	s += 2
-	if z.Blob == nil {
-		s += msgp.NilSize
-	} else {
-		s += 1 + 2 + z.Blob.Hash.Msgsize() + 2 + msgp.BytesPrefixSize + len(z.Blob.Data)
-	}
-	s += 2
-	if z.Job == nil {
-		s += msgp.NilSize
-	} else {
-		s += z.Job.Msgsize()
-	}
-	s += 2
-	if z.Step == nil {
-		s += msgp.NilSize
-	} else {
-		s += z.Step.Msgsize()
-	}
-	s += 2
-	if z.Array == nil {
-		s += msgp.NilSize
-	} else {
-		s += 1 + 2 + z.Array.ID.Msgsize() + 2 + z.Array.Tally.Msgsize()
-	}
-	s += 2
-	if z.Record == nil {
-		s += msgp.NilSize
-	} else {
-		s += z.Record.Msgsize()
-	}
-	s += 2
-	if z.Reply == nil {
-		s += msgp.NilSize
-	} else {
-		s += 1 + 2 + msgp.StringPrefixSize + len(z.Reply.Key) + 2 + z.Reply.At.Msgsize() + 2 + z.Reply.Result.Msgsize()
-	}
-	s += 2
-	if z.Accounts == nil {
-		s += msgp.NilSize
-	} else {
-		s += 1 + 2 + msgp.Uint32Size + 2 + msgp.Uint32Size + 2 + z.Accounts.Cleared.Msgsize()
-	}
-	s += 2
-	if z.Entry == nil {
-		s += msgp.NilSize
-	} else {
-		s += z.Entry.Msgsize()
 	}
 	return
 }
@@ -4184,8 +2998,8 @@ func (z *SetPartition) Msgsize() (s int) {
 func (z *Start) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(2)
-	var zb0001Mask uint8 /* 2 bits */
+	zb0001Len := uint32(4)
+	var zb0001Mask uint8 /* 4 bits */
 	_ = zb0001Mask
 	if z.Epoch == 0 {
 		zb0001Len--
@@ -4194,6 +3008,14 @@ func (z *Start) MarshalMsg(b []byte) (o []byte, err error) {
 	if z.Decisions == nil {
 		zb0001Len--
 		zb0001Mask |= 0x2
+	}
+	if z.Victims == nil {
+		zb0001Len--
+		zb0001Mask |= 0x4
+	}
+	if z.Reclaim == nil {
+		zb0001Len--
+		zb0001Mask |= 0x8
 	}
 	// variable map header, size zb0001Len
 	o = append(o, 0x80|uint8(zb0001Len))
@@ -4213,6 +3035,30 @@ func (z *Start) MarshalMsg(b []byte) (o []byte, err error) {
 				o, err = z.Decisions[za0001].MarshalMsg(o)
 				if err != nil {
 					err = msgp.WrapError(err, "Decisions", za0001)
+					return
+				}
+			}
+		}
+		if (zb0001Mask & 0x4) == 0 { // if not omitted
+			// string "3"
+			o = append(o, 0xa1, 0x33)
+			o = msgp.AppendArrayHeader(o, uint32(len(z.Victims)))
+			for za0002 := range z.Victims {
+				o, err = z.Victims[za0002].MarshalMsg(o)
+				if err != nil {
+					err = msgp.WrapError(err, "Victims", za0002)
+					return
+				}
+			}
+		}
+		if (zb0001Mask & 0x8) == 0 { // if not omitted
+			// string "4"
+			o = append(o, 0xa1, 0x34)
+			o = msgp.AppendArrayHeader(o, uint32(len(z.Reclaim)))
+			for za0003 := range z.Reclaim {
+				o, err = z.Reclaim[za0003].MarshalMsg(o)
+				if err != nil {
+					err = msgp.WrapError(err, "Reclaim", za0003)
 					return
 				}
 			}
@@ -4264,6 +3110,44 @@ func (z *Start) UnmarshalMsg(bts []byte) (o []byte, err error) {
 					return
 				}
 			}
+		case "3":
+			var zb0003 uint32
+			zb0003, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Victims")
+				return
+			}
+			if cap(z.Victims) >= int(zb0003) {
+				z.Victims = (z.Victims)[:zb0003]
+			} else {
+				z.Victims = make([]Victim, zb0003)
+			}
+			for za0002 := range z.Victims {
+				bts, err = z.Victims[za0002].UnmarshalMsg(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Victims", za0002)
+					return
+				}
+			}
+		case "4":
+			var zb0004 uint32
+			zb0004, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Reclaim")
+				return
+			}
+			if cap(z.Reclaim) >= int(zb0004) {
+				z.Reclaim = (z.Reclaim)[:zb0004]
+			} else {
+				z.Reclaim = make([]model.Attempt, zb0004)
+			}
+			for za0003 := range z.Reclaim {
+				bts, err = z.Reclaim[za0003].UnmarshalMsg(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Reclaim", za0003)
+					return
+				}
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -4281,6 +3165,14 @@ func (z *Start) Msgsize() (s int) {
 	s = 1 + 2 + msgp.Uint64Size + 2 + msgp.ArrayHeaderSize
 	for za0001 := range z.Decisions {
 		s += z.Decisions[za0001].Msgsize()
+	}
+	s += 2 + msgp.ArrayHeaderSize
+	for za0002 := range z.Victims {
+		s += z.Victims[za0002].Msgsize()
+	}
+	s += 2 + msgp.ArrayHeaderSize
+	for za0003 := range z.Reclaim {
+		s += z.Reclaim[za0003].Msgsize()
 	}
 	return
 }
@@ -4717,5 +3609,109 @@ func (z *TrimOutbox) UnmarshalMsg(bts []byte) (o []byte, err error) {
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z TrimOutbox) Msgsize() (s int) {
 	s = 1 + 2 + msgp.Uint64Size
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
+func (z *Victim) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// check for omitted fields
+	zb0001Len := uint32(4)
+	var zb0001Mask uint8 /* 4 bits */
+	_ = zb0001Mask
+	// variable map header, size zb0001Len
+	o = append(o, 0x80|uint8(zb0001Len))
+
+	// skip if no fields are to be emitted
+	if zb0001Len != 0 {
+		// string "1"
+		o = append(o, 0xa1, 0x31)
+		o, err = z.Attempt.MarshalMsg(o)
+		if err != nil {
+			err = msgp.WrapError(err, "Attempt")
+			return
+		}
+		// string "2"
+		o = append(o, 0xa1, 0x32)
+		o, err = z.For.MarshalMsg(o)
+		if err != nil {
+			err = msgp.WrapError(err, "For")
+			return
+		}
+		// string "3"
+		o = append(o, 0xa1, 0x33)
+		o, err = z.Mode.MarshalMsg(o)
+		if err != nil {
+			err = msgp.WrapError(err, "Mode")
+			return
+		}
+		// string "4"
+		o = append(o, 0xa1, 0x34)
+		o, err = z.Grace.MarshalMsg(o)
+		if err != nil {
+			err = msgp.WrapError(err, "Grace")
+			return
+		}
+	}
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *Victim) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var field []byte
+	_ = field
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	for zb0001 > 0 {
+		zb0001--
+		field, bts, err = msgp.ReadMapKeyZC(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		switch msgp.UnsafeString(field) {
+		case "1":
+			bts, err = z.Attempt.UnmarshalMsg(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Attempt")
+				return
+			}
+		case "2":
+			bts, err = z.For.UnmarshalMsg(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "For")
+				return
+			}
+		case "3":
+			bts, err = z.Mode.UnmarshalMsg(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Mode")
+				return
+			}
+		case "4":
+			bts, err = z.Grace.UnmarshalMsg(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Grace")
+				return
+			}
+		default:
+			bts, err = msgp.Skip(bts)
+			if err != nil {
+				err = msgp.WrapError(err)
+				return
+			}
+		}
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z *Victim) Msgsize() (s int) {
+	s = 1 + 2 + z.Attempt.Msgsize() + 2 + z.For.Msgsize() + 2 + z.Mode.Msgsize() + 2 + z.Grace.Msgsize()
 	return
 }

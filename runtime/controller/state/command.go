@@ -4,7 +4,7 @@ package state
 
 import "cluster/runtime/model"
 
-//go:generate go tool msgp -file . -o codec_gen.go -io=false -tests=false
+//go:generate go tool msgp -o codec_gen.go -io=false -tests=false
 
 // Format is the version of the commands and snapshots that this build writes and reads. Field numbers
 // follow the rules of package model.
@@ -56,19 +56,31 @@ type Submit struct {
 
 // Start carries the scheduler's decisions. Each is checked, and dropped if it no longer holds.
 type Start struct {
-	Epoch     uint64     `msg:"1,omitempty"` // of the View that they were made on
-	Decisions []Decision `msg:"2,omitempty"`
+	Epoch     uint64          `msg:"1,omitempty"` // of the View that they were made on
+	Decisions []Decision      `msg:"2,omitempty"`
+	Victims   []Victim        `msg:"3,omitempty"` // these and Reclaim are carried out before Decisions
+	Reclaim   []model.Attempt `msg:"4,omitempty"` // jobs to resume, whose lent CPUs are free again
 }
 
 // Decision starts one job, or one of an array's waiting tasks.
 type Decision struct {
-	Job       model.JobID    `msg:"1,omitempty"`
-	Revision  uint32         `msg:"2,omitempty"`
-	Task      model.TaskID   `msg:"3,omitempty"` // NoTask unless the record stands for waiting tasks
-	Partition string         `msg:"4,omitempty"`
-	TimeLimit model.Duration `msg:"5,omitempty"`
-	NodeList  string         `msg:"6,omitempty"`
-	Shares    []model.Share  `msg:"7,omitempty"`
+	Job        model.JobID    `msg:"1,omitempty"`
+	Revision   uint32         `msg:"2,omitempty"`
+	Task       model.TaskID   `msg:"3,omitempty"` // NoTask unless the record stands for waiting tasks
+	Partition  string         `msg:"4,omitempty"`
+	TimeLimit  model.Duration `msg:"5,omitempty"`
+	NodeList   string         `msg:"6,omitempty"`
+	Shares     []model.Share  `msg:"7,omitempty"`
+	Priority   uint32         `msg:"8,omitempty"`
+	Backfilled bool           `msg:"9,omitempty"`
+}
+
+// Victim is a job to preempt for the sake of one that is queued.
+type Victim struct {
+	Attempt model.Attempt     `msg:"1,omitempty"`
+	For     model.JobID       `msg:"2,omitempty"`
+	Mode    model.PreemptMode `msg:"3,omitempty"`
+	Grace   model.Duration    `msg:"4,omitempty"`
 }
 
 // AddStep adds a step that was laid out when its ID was the job's next.

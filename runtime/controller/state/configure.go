@@ -73,7 +73,7 @@ func (v *View) partitions() []*model.Partition {
 	return partitions
 }
 
-// rebuildSite indexes the nodes and partitions anew, and with them the timers, which follow the settings.
+// rebuildSite indexes the nodes and partitions anew, and with them the timers and the queue, which follow the settings.
 func (s *State) rebuildSite(partitions []*model.Partition) {
 	configs := make([]*model.NodeConfig, len(s.Nodes))
 	for i, node := range s.Nodes {
@@ -85,9 +85,16 @@ func (s *State) rebuildSite(partitions []*model.Partition) {
 	}
 	s.Epoch++
 	s.timers.Clear()
+	s.queue.Clear()
+	s.Reservations = slices.Clone(s.Reservations)
+	for i, r := range s.Reservations {
+		s.Reservations[i] = s.Site.Reserve(r.Reservation)
+	}
 	for job := range s.Jobs() {
 		move(s.timers, timer{}, s.timerOf(job))
-		if live(job) {
+		if Queued(job) {
+			s.enqueue(job)
+		} else if live(job) {
 			s.notify(job.Attempt(), job.Shares) // its deadline includes OverTimeLimit
 		}
 	}

@@ -7,8 +7,6 @@ import (
 	"cluster/runtime/model"
 )
 
-//msgp:ignore outcome namesake
-
 type outcome uint8
 
 const (
@@ -121,8 +119,8 @@ func (s *State) settle() {
 	for i := 0; i < len(s.moved); i++ {
 		job := s.moved[i]
 		s.wakeDependents(job.ID, job)
-		if family(job) != job.ID {
-			s.wakeDependents(family(job), job)
+		if job.Family() != job.ID {
+			s.wakeDependents(job.Family(), job)
 		}
 		s.wakeNamesake(job)
 	}
@@ -222,8 +220,6 @@ func (s *State) judge(job *model.Job, dep *model.Dependency) outcome {
 	return failed
 }
 
-//msgp:ignore progress
-
 // progress is how far the job or jobs of a dependency have come.
 type progress struct {
 	started  model.Time
@@ -266,7 +262,7 @@ func namesakeOf(job *model.Job) namesake {
 	if job == nil || job.Finished() {
 		return namesake{}
 	}
-	return namesake{job.Owner.UID, job.Spec.Name, job.State == model.Pending, family(job), job.ID}
+	return namesake{job.Owner.UID, job.Spec.Name, job.State == model.Pending, job.Family(), job.ID}
 }
 
 func (a namesake) less(b namesake) bool {
@@ -294,10 +290,10 @@ func (s *State) judgeSingleton(job *model.Job) outcome {
 	}
 	result := met
 	s.firstNamesakes(job, func(other namesake) bool {
-		if other.family != family(job) && (!other.pending || other.family < family(job)) {
+		if other.family != job.Family() && (!other.pending || other.family < job.Family()) {
 			result = unfulfilled
 		}
-		return other.family == family(job) && !other.pending
+		return other.family == job.Family() && !other.pending
 	})
 	return result
 }

@@ -62,7 +62,7 @@ func (s *State) release(id model.JobID, node string) {
 	share.Released = true
 	s.nodeJobs.Delete(nodeJob{node, id})
 	s.changeNode(node, func(n *model.Node) {
-		n.Used, n.LastBusy = placement.Vacate(n.Config, n.Used, share, placement.HolderOf(job)), s.now
+		n.Used, n.LastBusy = placement.Vacate(n.Config, n.Used, Held(job, share), placement.HolderOf(job)), s.now
 		if job.Completing {
 			n.Completing--
 		}
@@ -90,6 +90,8 @@ func allReleased(shares []model.Share) bool {
 func (s *State) restart(last *model.Job) {
 	if last.State == model.Requeued && last.FailedNode != "" {
 		last.State = model.NodeFail
+	} else if last.State == model.Requeued && doomed(last) {
+		last.State = model.Preempted
 	}
 	s.Outbox = append(s.Outbox, model.Record{Serial: last.Serial, Job: last})
 	s.mail(last, model.MailRequeue)
@@ -120,6 +122,8 @@ func (s *State) finishAllocation(c *Finish) {
 	switch {
 	case job.Completing:
 		s.put(job)
+	case doomed(job):
+		s.endPreempted(job)
 	case c.Exit == nil || job.State == model.Pending:
 		job.CancelledBy = new(job.Owner.UID)
 		s.end(job, model.Cancelled, model.ReasonNone)
@@ -149,6 +153,8 @@ func (s *State) endByScript(job *model.Job, node string, result *model.StepResul
 	switch {
 	case !live(job):
 		s.put(job)
+	case doomed(job):
+		s.endPreempted(job)
 	case result.State == model.NodeFail:
 		s.failOn(job, node)
 	case result.State == model.Timeout:

@@ -16,7 +16,9 @@ func (s *State) putChanged(job *model.Job) {
 	case job.Reason == model.ReasonJobHeldAdmin || job.Reason == model.ReasonJobHeldUser:
 		job.Reason = model.ReasonNone
 	}
-	if job.Priority = 0; job.State != model.Suspended {
+	if job.State == model.Suspended {
+		job.Priority = 0
+	} else if job.Priority == 0 || job.Hold != model.NotHeld || job.Spec.Priority != 0 { // else it keeps what it started with
 		job.Priority = s.priority(job)
 	}
 	s.put(job)
@@ -113,6 +115,8 @@ func (s *State) resume(job *model.Job) model.Code {
 		return model.CodeJobPending
 	case job.State == model.Running:
 		return model.CodeJobNotSuspended
+	case job.Lends():
+		return model.CodeDisabled // it resumes by itself, when its CPUs are free
 	case job.State != model.Suspended:
 		return model.CodeAlreadyDone
 	}

@@ -2,7 +2,8 @@ package state
 
 import (
 	"cmp"
-	"strings"
+
+	"github.com/tidwall/btree"
 
 	"cluster/runtime/model"
 )
@@ -24,6 +25,12 @@ func (s *State) put(job *model.Job) {
 	}
 	s.reindex(old, job)
 	s.Usage.Charge(old, job, s.terms(s.now))
+	if old != nil && live(old) && live(job) && (old.Ended != job.Ended || old.State != job.State || old.Preemption != job.Preemption) {
+		for i := range job.Shares { // a node's record stands for its future too, which the scheduler keeps by it
+			s.changeNode(job.Shares[i].Node, func(*model.Node) {})
+		}
+		s.effects.Schedule = true
+	}
 	s.Outbox = append(s.Outbox, model.Record{Serial: job.Serial, Job: job})
 	s.effects.Changed = append(s.effects.Changed, job.ID)
 	if job.Array != nil {
@@ -54,12 +61,17 @@ func (s *State) purge(job *model.Job) {
 // reindex moves the indexes from one version of a record to the next. Either may be nil.
 func (s *State) reindex(old, job *model.Job) {
 	if old != nil && Queued(old) {
-		forEachQueue(old, func(key QueueKey) { s.queue.Delete(key) })
+		for key := range s.queueKeys(old) {
+			s.queue.Delete(key)
+		}
 		s.effects.Schedule = true
 	}
 	if job != nil && Queued(job) {
-		forEachQueue(job, func(key QueueKey) { s.queue.Set(key) })
-		s.effects.Schedule = true
+		s.enqueue(job)
+	}
+	if job != nil {
+		include(s.lenders, job.ID, job.State == model.Suspended && job.Lends())
+		include(s.licensees, job.ID, job.Active() && len(job.Requested.Licenses) > 0)
 	}
 	s.Usage.Count(old, job)
 	move(s.timers, s.timerOf(old), s.timerOf(job))
@@ -95,21 +107,18 @@ func isTask(job *model.Job) bool { return job.Array != nil && job.Array.Task != 
 // isWaitingTasks reports whether a record stands for tasks that have none of their own.
 func isWaitingTasks(job *model.Job) bool { return job.Array != nil && job.Array.Task == model.NoTask }
 
-// family returns the ID that a job was submitted under.
-func family(job *model.Job) model.JobID {
-	if job.Array != nil {
-		return job.Array.ID
+func (s *State) enqueue(job *model.Job) {
+	for key := range s.queueKeys(job) {
+		s.queue.Set(key)
 	}
-	return job.ID
+	s.effects.Schedule = true
 }
 
-func forEachQueue(job *model.Job, do func(QueueKey)) {
-	key := QueueKey{Job: job.ID, priority: job.Priority, nice: job.Spec.Nice, submitted: job.Submitted, family: family(job)}
-	if job.Array != nil {
-		key.task = job.Array.Task
-	}
-	for key.Partition = range strings.SplitSeq(job.Partition, ",") {
-		do(key)
+func include(set *btree.Set[model.JobID], id model.JobID, member bool) {
+	if member {
+		set.Insert(id)
+	} else if set.Contains(id) {
+		set.Delete(id)
 	}
 }
 

@@ -32,13 +32,17 @@ MinJobAge=%d
 ReturnToService=1
 GresTypes=gpu
 Licenses=lic:3
+%s
 NodeName=n[1-2] Sockets=2 CoresPerSocket=2 ThreadsPerCore=%d RealMemory=2000 Features=a
 NodeName=n3 CPUs=3 RealMemory=500 Features=a,b Gres=gpu:x:2,gpu:y:1
 NodeName=n4 CPUs=70 RealMemory=9000 Features=b Gres=gpu:y:2 Weight=2
-PartitionName=all Nodes=n[1-4] Default=YES DefaultTime=10
+PartitionName=all Nodes=n[1-4] Default=YES DefaultTime=10 GraceTime=10
 PartitionName=top Nodes=n[2-3] PriorityTier=2 MaxTime=30
 `, rapid.SampledFrom([]string{"CR_Core_Memory", "CR_CPU_Memory"}).Draw(t, "select"),
-		rapid.SampledFrom([]int{2, 300}).Draw(t, "age"), rapid.IntRange(1, 2).Draw(t, "threads"))
+		rapid.SampledFrom([]int{2, 300}).Draw(t, "age"), rapid.SampledFrom([]string{
+			"PriorityType=priority/basic", "SchedulerType=sched/builtin", "PriorityWeightAge=100\nPriorityMaxAge=2\nPriorityWeightJobSize=50",
+			"PreemptType=preempt/partition_prio\nPreemptMode=REQUEUE", "PreemptType=preempt/partition_prio\nPreemptMode=SUSPEND,GANG",
+		}).Draw(t, "policy"), rapid.IntRange(1, 2).Draw(t, "threads"))
 	c, err := statetest.New(conf, gresConf)
 	if err != nil {
 		t.Fatal(err)
@@ -115,7 +119,7 @@ func (s *simulation) actions() map[string]func(*rapid.T) {
 			if s.stalePlan != nil {
 				s.Apply(&state.Command{Start: s.stalePlan})
 			}
-			s.stalePlan = &state.Start{Epoch: s.View.Epoch, Decisions: scheduler.Run(s.Input()).Decisions}
+			s.stalePlan = new(scheduler.Run(s.Input()).Start)
 		},
 		"exit": func(t *rapid.T) {
 			if job := s.someActive(t); job != nil {
@@ -180,7 +184,7 @@ func checkNode(t *rapid.T, node *model.Node, active []*model.Job) {
 		if i < 0 || job.Shares[i].Released {
 			continue
 		}
-		jobs, memory, cpus = jobs+1, memory+job.Shares[i].Memory, slices.AppendSeq(cpus, job.Shares[i].CPUs.All())
+		jobs, memory, cpus = jobs+1, memory+job.Shares[i].Memory, slices.AppendSeq(cpus, state.Held(job, &job.Shares[i]).CPUs.All())
 		for _, gres := range job.Shares[i].Gres {
 			devices = append(devices, gres.Indexes...)
 		}

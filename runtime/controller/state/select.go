@@ -7,8 +7,6 @@ import (
 	"cluster/runtime/model"
 )
 
-//msgp:ignore Selection
-
 // Selection is a record that a reference names.
 type Selection struct {
 	Job *model.Job

@@ -10,6 +10,12 @@ func (s *State) start(c *Start) {
 	if c.Epoch != s.Epoch {
 		return
 	}
+	for _, attempt := range c.Reclaim {
+		s.reclaim(attempt)
+	}
+	for i := range c.Victims {
+		s.preempt(&c.Victims[i])
+	}
 	for i := range c.Decisions {
 		decision := &c.Decisions[i]
 		job := s.Job(decision.Job)
@@ -63,6 +69,7 @@ func (s *State) launch(job *model.Job, decision *Decision) {
 	job.Partition, job.TimeLimit = decision.Partition, decision.TimeLimit
 	job.NodeList, job.Shares, job.Tasks = decision.NodeList, decision.Shares, 0
 	job.Ended, job.Charge = endOfTime(job), s.chargeFor(job)
+	job.Priority, job.Backfilled = decision.Priority, decision.Backfilled
 	for i := range job.Shares {
 		share := &job.Shares[i]
 		job.Tasks += share.Tasks
@@ -95,7 +102,7 @@ func endOfTime(job *model.Job) model.Time {
 func (s *State) occupy(job *model.Job, share *model.Share) {
 	s.nodeJobs.Set(nodeJob{share.Node, job.ID})
 	s.changeNode(share.Node, func(node *model.Node) {
-		node.Used = placement.Occupy(node.Config, node.Used, share, placement.HolderOf(job))
+		node.Used = placement.Occupy(node.Config, node.Used, Held(job, share), placement.HolderOf(job))
 		if job.Completing {
 			node.Completing++
 		}

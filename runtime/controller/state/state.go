@@ -9,8 +9,6 @@ import (
 	"cluster/runtime/model"
 )
 
-//msgp:ignore State Effects Notice Signal Mail
-
 // ReplyLifetime is how long a request's result is remembered for its retries.
 const ReplyLifetime = 10 * model.Minute
 
@@ -68,14 +66,16 @@ func New() *State {
 	options := btree.Options{NoLocks: true, Degree: 8} // small nodes are quick to copy on write
 	return &State{
 		View: View{
-			Usage:    accounts.NewUsage(),
-			jobs:     btree.NewMap[model.JobID, *model.Job](16),
-			tasks:    btree.NewMap[pair, model.JobID](16),
-			arrays:   btree.NewMap[model.JobID, Tally](8),
-			steps:    btree.NewMap[pair, *model.Step](16),
-			blobs:    btree.NewMap[model.Hash, blob](8),
-			queue:    btree.NewBTreeGOptions(QueueKey.less, options),
-			nodeJobs: btree.NewBTreeGOptions(nodeJob.less, options),
+			Usage:     accounts.NewUsage(),
+			jobs:      btree.NewMap[model.JobID, *model.Job](16),
+			tasks:     btree.NewMap[pair, model.JobID](16),
+			arrays:    btree.NewMap[model.JobID, Tally](8),
+			steps:     btree.NewMap[pair, *model.Step](16),
+			blobs:     btree.NewMap[model.Hash, blob](8),
+			queue:     btree.NewBTreeGOptions(queueKey.less, options),
+			lenders:   new(btree.Set[model.JobID]),
+			licensees: new(btree.Set[model.JobID]),
+			nodeJobs:  btree.NewBTreeGOptions(nodeJob.less, options),
 		},
 		timers:     btree.NewBTreeGOptions(timer.less, options),
 		dependents: new(btree.Set[pair]),
@@ -91,6 +91,7 @@ func (s *State) Publish() (*View, Effects) {
 	view.steps, view.blobs = s.steps.Copy(), s.blobs.Copy()
 	view.queue, view.nodeJobs = s.queue.Copy(), s.nodeJobs.Copy()
 	view.Usage = s.Usage.Copy()
+	view.lenders, view.licensees = s.lenders.Copy(), s.licensees.Copy()
 	view.Outbox = slices.Clip(s.Outbox)
 	first, _ := s.timers.Min()
 	view.NextDue = first.due

@@ -2,13 +2,11 @@ package state
 
 import (
 	"crypto/sha256"
-	"math"
+	"strings"
 
+	"cluster/runtime/controller/priority"
 	"cluster/runtime/model"
 )
-
-// topPriority is the priority of the first job under priority/basic.
-const topPriority = 4294901759
 
 func (s *State) submit(c *Submit) (model.JobID, error) {
 	job := c.Job
@@ -90,23 +88,22 @@ func (s *State) putPending(job *model.Job) {
 	} else if job.Eligible == 0 || job.Eligible > s.now {
 		job.Eligible = s.now
 	}
+	job.Aged = job.Eligible != 0 && s.now.Sub(job.Eligible) >= s.Site.Settings.Weights.MaxAge
 	s.put(job)
 }
 
-// priority gives each job one less than the job before it, as Slurm's priority/basic does. Under
-// priority/multifactor no factor is counted, so jobs are equal and start by niceness and age.
+// priority returns what is stored as a job's priority: zero if it is held, and otherwise what it has apart
+// from its standing. While a job waits, replies carry the whole instead.
 func (s *State) priority(job *model.Job) uint32 {
-	if job.Hold != model.NotHeld {
+	name, _, _ := strings.Cut(job.Partition, ",")
+	partition := s.Site.Partition(name)
+	switch {
+	case job.Hold != model.NotHeld:
 		return 0
+	case partition == nil:
+		return 1
 	}
-	if job.Spec.Priority != 0 {
-		return job.Spec.Priority
-	}
-	base := int64(0)
-	if settings := s.Site.Settings; !settings.Multifactor {
-		base = topPriority - max(int64(family(job))-int64(settings.FirstJobID), 0)
-	}
-	return uint32(min(max(base-int64(job.Spec.Nice), 1), math.MaxUint32-1))
+	return priority.Shown(priority.Of(s.Site, partition, job, model.Standing{}, s.now))
 }
 
 // singleOut gives one waiting task a record of its own, which the caller must put. The array's last task

@@ -2,10 +2,9 @@ package state
 
 import (
 	"cluster/runtime/controller/admission"
+	"cluster/runtime/controller/priority"
 	"cluster/runtime/model"
 )
-
-//msgp:ignore timer
 
 // maxTickWork bounds the jobs that one Tick handles, so that other commands get their turn.
 const maxTickWork = 10_000
@@ -30,9 +29,14 @@ func (s *State) timerOf(job *model.Job) timer {
 		if job.Started != 0 {
 			due = earlier(due, job.Spec.Begin)
 		}
+		if Queued(job) && priority.Ageing(s.Site, job) {
+			due = earlier(due, job.Eligible.Add(s.Site.Settings.Weights.MaxAge))
+		}
 		for _, dep := range job.Depends.List {
 			due = earlier(due, dep.Due)
 		}
+	case live(job) && doomed(job):
+		due = earlier(s.Deadline(job), job.Preemption.Due)
 	case job.State == model.Running:
 		warning, _ := nextTimeWarning(job)
 		due = earlier(s.Deadline(job), warning)
@@ -97,6 +101,8 @@ func (s *State) wake(job *model.Job) {
 		job = edit(job)
 		s.review(job, 0)
 		s.putReviewed(job)
+	case doomed(job):
+		s.endPreempted(edit(job))
 	case passed(s.Deadline(job)):
 		s.end(edit(job), model.Timeout, model.ReasonTimeLimit)
 	default:

@@ -1,7 +1,6 @@
 package state
 
 import (
-	"cmp"
 	"iter"
 
 	"github.com/tidwall/btree"
@@ -11,33 +10,34 @@ import (
 	"cluster/runtime/model"
 )
 
-//msgp:ignore View pair QueueKey nodeJob blob Queue
-
 // View is the state at one moment. It never changes, so any number of goroutines may read it.
 type View struct {
-	Config      *model.Config // as last read; nil before the first Configure
-	Configured  model.Time
-	Site        *site.Site
-	Epoch       uint64 // changes with Site
-	Incarnation string
-	Nodes       []*model.Node // by position in Site
-	Licenses    []model.License
-	Usage       accounts.Usage
-	LastJobID   model.JobID
-	LastSerial  model.Serial
-	NextDue     model.Time // when a Tick has work to do; zero for never
+	Config       *model.Config // as last read; nil before the first Configure
+	Configured   model.Time
+	Site         *site.Site
+	Epoch        uint64 // changes with Site
+	Incarnation  string
+	Nodes        []*model.Node // by position in Site
+	Licenses     []model.License
+	Reservations []*site.Reservation // indexed on Site
+	Usage        accounts.Usage
+	LastJobID    model.JobID
+	LastSerial   model.Serial
+	NextDue      model.Time // when a Tick has work to do; zero for never
 
 	// Outbox holds the accounting records after sequence number OutboxBase.
 	Outbox     []model.Record
 	OutboxBase uint64
 
-	jobs     *btree.Map[model.JobID, *model.Job]
-	tasks    *btree.Map[pair, model.JobID] // array ID and index of each task with a record of its own
-	arrays   *btree.Map[model.JobID, Tally]
-	steps    *btree.Map[pair, *model.Step] // job ID and step ID
-	blobs    *btree.Map[model.Hash, blob]
-	queue    *btree.BTreeG[QueueKey]
-	nodeJobs *btree.BTreeG[nodeJob] // the shares not released yet
+	jobs      *btree.Map[model.JobID, *model.Job]
+	tasks     *btree.Map[pair, model.JobID] // array ID and index of each task with a record of its own
+	arrays    *btree.Map[model.JobID, Tally]
+	steps     *btree.Map[pair, *model.Step] // job ID and step ID
+	blobs     *btree.Map[model.Hash, blob]
+	queue     *btree.BTreeG[queueKey]
+	nodeJobs  *btree.BTreeG[nodeJob] // the shares not released yet
+	lenders   *btree.Set[model.JobID]
+	licensees *btree.Set[model.JobID]
 }
 
 // pair is two 32-bit IDs as one key, sorted by the first.
@@ -125,55 +125,21 @@ func (v *View) Holds(node string, job model.JobID) bool {
 	return found
 }
 
-// QueueKey is a job's place in the queue of one partition.
-type QueueKey struct {
-	Partition string
-	Job       model.JobID
-	priority  uint32
-	nice      int32
-	submitted model.Time
-	family    model.JobID // the array's ID, or the job's own
-	task      model.TaskID
-}
+// Licensees yields the active jobs that hold licenses.
+func (v *View) Licensees() iter.Seq[*model.Job] { return v.members(v.licensees) }
 
-// Compare orders jobs by who starts first, whatever their partitions.
-func (a QueueKey) Compare(b QueueKey) int {
-	return cmp.Or(cmp.Compare(b.priority, a.priority), cmp.Compare(a.nice, b.nice),
-		cmp.Compare(a.submitted, b.submitted), cmp.Compare(a.family, b.family), cmp.Compare(a.task, b.task))
-}
-
-func (a QueueKey) less(b QueueKey) bool {
-	if a.Partition != b.Partition {
-		return a.Partition < b.Partition
+func (v *View) members(set *btree.Set[model.JobID]) iter.Seq[*model.Job] {
+	return func(yield func(*model.Job) bool) {
+		set.Scan(func(id model.JobID) bool { return yield(v.Job(id)) })
 	}
-	return a.Compare(b) < 0
 }
 
-// Queue walks the jobs of one partition that wait for nothing but the scheduler, best first.
-type Queue struct {
-	iter      btree.IterG[QueueKey]
-	partition string
-	valid     bool
-}
-
-// Queue starts at the head of a partition's queue.
-func (v *View) Queue(partition string) *Queue {
-	q := &Queue{iter: v.queue.Iter(), partition: partition}
-	q.valid = q.iter.Seek(QueueKey{Partition: partition, priority: ^uint32(0), nice: -1 << 31})
-	return q
-}
-
-// Head returns the current job, if there is one.
-func (q *Queue) Head() (QueueKey, bool) {
-	if !q.valid {
-		return QueueKey{}, false
+// Reservation finds a reservation by name, or returns nil.
+func (v *View) Reservation(name string) *site.Reservation {
+	for _, r := range v.Reservations {
+		if r.Name == name {
+			return r
+		}
 	}
-	key := q.iter.Item()
-	return key, key.Partition == q.partition
+	return nil
 }
-
-// Next moves on.
-func (q *Queue) Next() { q.valid = q.iter.Next() }
-
-// Queued reports whether a job waits for nothing but the scheduler.
-func Queued(job *model.Job) bool { return job.State == model.Pending && job.Reason == model.ReasonNone }

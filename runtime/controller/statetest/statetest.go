@@ -24,6 +24,7 @@ type Cluster struct {
 	Log     [][]byte // the commands so far, encoded
 	Effects state.Effects
 	Plan    scheduler.Plan // of the last pass
+	cache   scheduler.Cache
 }
 
 // New configures a cluster from the portable part of a slurm.conf, and registers its nodes.
@@ -116,13 +117,19 @@ func (c *Cluster) Change(user model.UID, ref model.JobRef, change model.JobChang
 
 // Input is what the scheduler would get now, with every node connected.
 func (c *Cluster) Input() scheduler.Input {
-	return scheduler.Input{View: c.View, Now: c.Now, Link: func(int) scheduler.Link { return scheduler.LinkUp }}
+	in := scheduler.Input{
+		View: c.View, Now: c.Now, Link: func(int) scheduler.Link { return scheduler.LinkUp }, Policy: scheduler.Open{}, Cache: &c.cache,
+	}
+	if c.View.Site.Settings.Backfill {
+		in.Depth = scheduler.DefaultDepth
+	}
+	return in
 }
 
 // Schedule runs passes until one starts nothing.
 func (c *Cluster) Schedule() {
-	for c.Plan = scheduler.Run(c.Input()); len(c.Plan.Decisions) > 0; c.Plan = scheduler.Run(c.Input()) {
-		c.Apply(&state.Command{Start: &state.Start{Epoch: c.View.Epoch, Decisions: c.Plan.Decisions}})
+	for c.Plan = scheduler.Run(c.Input()); !c.Plan.Empty(); c.Plan = scheduler.Run(c.Input()) {
+		c.Apply(&state.Command{Start: &c.Plan.Start})
 	}
 }
 
