@@ -13,6 +13,8 @@ linters:
         - name: package-comments
   exclusions:
     presets: [std-error-handling] # Close, Flush, Remove and printing
+    rules:
+      - {path: runtime/commands/, linters: [staticcheck], text: ST1005} # these errors are Slurm's texts
 formatters:
   enable: [gofmt]
 issues:

@@ -13287,8 +13287,8 @@ func (z Setting) Msgsize() (s int) {
 func (z *Settings) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(44)
-	var zb0001Mask uint64 /* 44 bits */
+	zb0001Len := uint32(43)
+	var zb0001Mask uint64 /* 43 bits */
 	_ = zb0001Mask
 	if z.ClusterName == "" {
 		zb0001Len--
@@ -13342,113 +13342,109 @@ func (z *Settings) MarshalMsg(b []byte) (o []byte, err error) {
 		zb0001Len--
 		zb0001Mask |= 0x1000
 	}
-	if z.MessageTimeout == 0 {
+	if z.ReturnToService == 0 {
 		zb0001Len--
 		zb0001Mask |= 0x2000
 	}
-	if z.ReturnToService == 0 {
+	if z.JobRequeue == false {
 		zb0001Len--
 		zb0001Mask |= 0x4000
 	}
-	if z.JobRequeue == false {
+	if z.JobFileAppend == false {
 		zb0001Len--
 		zb0001Mask |= 0x8000
 	}
-	if z.JobFileAppend == false {
+	if z.KillInvalidDepend == false {
 		zb0001Len--
 		zb0001Mask |= 0x10000
 	}
-	if z.KillInvalidDepend == false {
+	if z.EnforcePartLimits == 0 {
 		zb0001Len--
 		zb0001Mask |= 0x20000
 	}
-	if z.EnforcePartLimits == 0 {
+	if z.WholeNodes == false {
 		zb0001Len--
 		zb0001Mask |= 0x40000
 	}
-	if z.WholeNodes == false {
+	if z.WholeCores == false {
 		zb0001Len--
 		zb0001Mask |= 0x80000
 	}
-	if z.WholeCores == false {
+	if z.TrackMemory == false {
 		zb0001Len--
 		zb0001Mask |= 0x100000
 	}
-	if z.TrackMemory == false {
+	if z.LeastLoaded == false {
 		zb0001Len--
 		zb0001Mask |= 0x200000
 	}
-	if z.LeastLoaded == false {
-		zb0001Len--
-		zb0001Mask |= 0x400000
-	}
 	if z.DefMemPerGPU == 0 {
 		zb0001Len--
-		zb0001Mask |= 0x2000000
+		zb0001Mask |= 0x1000000
 	}
 	if z.DefCPUsPerGPU == 0 {
 		zb0001Len--
-		zb0001Mask |= 0x4000000
+		zb0001Mask |= 0x2000000
 	}
 	if z.Multifactor == false {
 		zb0001Len--
-		zb0001Mask |= 0x8000000
+		zb0001Mask |= 0x4000000
 	}
 	if z.GresTypes == nil {
 		zb0001Len--
-		zb0001Mask |= 0x10000000
+		zb0001Mask |= 0x8000000
 	}
 	if z.TrackedTRES == nil {
 		zb0001Len--
-		zb0001Mask |= 0x20000000
+		zb0001Mask |= 0x10000000
 	}
 	if z.Licenses == nil {
 		zb0001Len--
-		zb0001Mask |= 0x40000000
+		zb0001Mask |= 0x20000000
 	}
 	if z.PropagateLimits == nil {
 		zb0001Len--
-		zb0001Mask |= 0x80000000
+		zb0001Mask |= 0x40000000
 	}
 	if z.Confine == false {
 		zb0001Len--
-		zb0001Mask |= 0x100000000
+		zb0001Mask |= 0x80000000
 	}
 	if z.TmpFS == "" {
 		zb0001Len--
-		zb0001Mask |= 0x200000000
+		zb0001Mask |= 0x100000000
 	}
 	if z.MailProg == "" {
 		zb0001Len--
-		zb0001Mask |= 0x400000000
+		zb0001Mask |= 0x200000000
 	}
 	if z.MailDomain == "" {
 		zb0001Len--
-		zb0001Mask |= 0x800000000
+		zb0001Mask |= 0x400000000
 	}
 	if z.MailServer == "" {
 		zb0001Len--
-		zb0001Mask |= 0x1000000000
+		zb0001Mask |= 0x800000000
 	}
 	if z.MailFrom == "" {
 		zb0001Len--
-		zb0001Mask |= 0x2000000000
+		zb0001Mask |= 0x1000000000
 	}
 	if z.Backfill == false {
 		zb0001Len--
-		zb0001Mask |= 0x8000000000
+		zb0001Mask |= 0x4000000000
 	}
 	if z.PreemptType == 0 {
 		zb0001Len--
-		zb0001Mask |= 0x10000000000
+		zb0001Mask |= 0x8000000000
 	}
 	if z.PreemptMode == 0 {
 		zb0001Len--
-		zb0001Mask |= 0x20000000000
+		zb0001Mask |= 0x10000000000
 	}
 	if z.PreemptExemptTime == 0 {
 		zb0001Len--
-		zb0001Mask |= 0x40000000000
+		zb0001Mask |= 0x20000000000
 	}
 	// variable map header, size zb0001Len
 	o = msgp.AppendMapHeader(o, zb0001Len)
@@ -13596,51 +13592,46 @@ func (z *Settings) MarshalMsg(b []byte) (o []byte, err error) {
 			o = msgp.AppendInt64(o, int64(z.SlurmdTimeout))
 		}
 		if (zb0001Mask & 0x2000) == 0 { // if not omitted
-			// string "14"
-			o = append(o, 0xa2, 0x31, 0x34)
-			o = msgp.AppendInt64(o, int64(z.MessageTimeout))
-		}
-		if (zb0001Mask & 0x4000) == 0 { // if not omitted
 			// string "15"
 			o = append(o, 0xa2, 0x31, 0x35)
 			o = msgp.AppendInt(o, z.ReturnToService)
 		}
-		if (zb0001Mask & 0x8000) == 0 { // if not omitted
+		if (zb0001Mask & 0x4000) == 0 { // if not omitted
 			// string "16"
 			o = append(o, 0xa2, 0x31, 0x36)
 			o = msgp.AppendBool(o, z.JobRequeue)
 		}
-		if (zb0001Mask & 0x10000) == 0 { // if not omitted
+		if (zb0001Mask & 0x8000) == 0 { // if not omitted
 			// string "17"
 			o = append(o, 0xa2, 0x31, 0x37)
 			o = msgp.AppendBool(o, z.JobFileAppend)
 		}
-		if (zb0001Mask & 0x20000) == 0 { // if not omitted
+		if (zb0001Mask & 0x10000) == 0 { // if not omitted
 			// string "18"
 			o = append(o, 0xa2, 0x31, 0x38)
 			o = msgp.AppendBool(o, z.KillInvalidDepend)
 		}
-		if (zb0001Mask & 0x40000) == 0 { // if not omitted
+		if (zb0001Mask & 0x20000) == 0 { // if not omitted
 			// string "19"
 			o = append(o, 0xa2, 0x31, 0x39)
 			o = msgp.AppendUint8(o, uint8(z.EnforcePartLimits))
 		}
-		if (zb0001Mask & 0x80000) == 0 { // if not omitted
+		if (zb0001Mask & 0x40000) == 0 { // if not omitted
 			// string "20"
 			o = append(o, 0xa2, 0x32, 0x30)
 			o = msgp.AppendBool(o, z.WholeNodes)
 		}
-		if (zb0001Mask & 0x100000) == 0 { // if not omitted
+		if (zb0001Mask & 0x80000) == 0 { // if not omitted
 			// string "21"
 			o = append(o, 0xa2, 0x32, 0x31)
 			o = msgp.AppendBool(o, z.WholeCores)
 		}
-		if (zb0001Mask & 0x200000) == 0 { // if not omitted
+		if (zb0001Mask & 0x100000) == 0 { // if not omitted
 			// string "22"
 			o = append(o, 0xa2, 0x32, 0x32)
 			o = msgp.AppendBool(o, z.TrackMemory)
 		}
-		if (zb0001Mask & 0x400000) == 0 { // if not omitted
+		if (zb0001Mask & 0x200000) == 0 { // if not omitted
 			// string "23"
 			o = append(o, 0xa2, 0x32, 0x33)
 			o = msgp.AppendBool(o, z.LeastLoaded)
@@ -13659,22 +13650,22 @@ func (z *Settings) MarshalMsg(b []byte) (o []byte, err error) {
 			err = msgp.WrapError(err, "MaxMemory")
 			return
 		}
-		if (zb0001Mask & 0x2000000) == 0 { // if not omitted
+		if (zb0001Mask & 0x1000000) == 0 { // if not omitted
 			// string "26"
 			o = append(o, 0xa2, 0x32, 0x36)
 			o = msgp.AppendInt64(o, int64(z.DefMemPerGPU))
 		}
-		if (zb0001Mask & 0x4000000) == 0 { // if not omitted
+		if (zb0001Mask & 0x2000000) == 0 { // if not omitted
 			// string "27"
 			o = append(o, 0xa2, 0x32, 0x37)
 			o = msgp.AppendInt(o, z.DefCPUsPerGPU)
 		}
-		if (zb0001Mask & 0x8000000) == 0 { // if not omitted
+		if (zb0001Mask & 0x4000000) == 0 { // if not omitted
 			// string "28"
 			o = append(o, 0xa2, 0x32, 0x38)
 			o = msgp.AppendBool(o, z.Multifactor)
 		}
-		if (zb0001Mask & 0x10000000) == 0 { // if not omitted
+		if (zb0001Mask & 0x8000000) == 0 { // if not omitted
 			// string "29"
 			o = append(o, 0xa2, 0x32, 0x39)
 			o = msgp.AppendArrayHeader(o, uint32(len(z.GresTypes)))
@@ -13682,7 +13673,7 @@ func (z *Settings) MarshalMsg(b []byte) (o []byte, err error) {
 				o = msgp.AppendString(o, z.GresTypes[za0002])
 			}
 		}
-		if (zb0001Mask & 0x20000000) == 0 { // if not omitted
+		if (zb0001Mask & 0x10000000) == 0 { // if not omitted
 			// string "30"
 			o = append(o, 0xa2, 0x33, 0x30)
 			o = msgp.AppendArrayHeader(o, uint32(len(z.TrackedTRES)))
@@ -13690,7 +13681,7 @@ func (z *Settings) MarshalMsg(b []byte) (o []byte, err error) {
 				o = msgp.AppendString(o, z.TrackedTRES[za0003])
 			}
 		}
-		if (zb0001Mask & 0x40000000) == 0 { // if not omitted
+		if (zb0001Mask & 0x20000000) == 0 { // if not omitted
 			// string "31"
 			o = append(o, 0xa2, 0x33, 0x31)
 			o = msgp.AppendArrayHeader(o, uint32(len(z.Licenses)))
@@ -13725,7 +13716,7 @@ func (z *Settings) MarshalMsg(b []byte) (o []byte, err error) {
 				}
 			}
 		}
-		if (zb0001Mask & 0x80000000) == 0 { // if not omitted
+		if (zb0001Mask & 0x40000000) == 0 { // if not omitted
 			// string "32"
 			o = append(o, 0xa2, 0x33, 0x32)
 			o = msgp.AppendArrayHeader(o, uint32(len(z.PropagateLimits)))
@@ -13733,32 +13724,32 @@ func (z *Settings) MarshalMsg(b []byte) (o []byte, err error) {
 				o = msgp.AppendInt(o, z.PropagateLimits[za0005])
 			}
 		}
-		if (zb0001Mask & 0x100000000) == 0 { // if not omitted
+		if (zb0001Mask & 0x80000000) == 0 { // if not omitted
 			// string "33"
 			o = append(o, 0xa2, 0x33, 0x33)
 			o = msgp.AppendBool(o, z.Confine)
 		}
-		if (zb0001Mask & 0x200000000) == 0 { // if not omitted
+		if (zb0001Mask & 0x100000000) == 0 { // if not omitted
 			// string "34"
 			o = append(o, 0xa2, 0x33, 0x34)
 			o = msgp.AppendString(o, z.TmpFS)
 		}
-		if (zb0001Mask & 0x400000000) == 0 { // if not omitted
+		if (zb0001Mask & 0x200000000) == 0 { // if not omitted
 			// string "35"
 			o = append(o, 0xa2, 0x33, 0x35)
 			o = msgp.AppendString(o, z.MailProg)
 		}
-		if (zb0001Mask & 0x800000000) == 0 { // if not omitted
+		if (zb0001Mask & 0x400000000) == 0 { // if not omitted
 			// string "36"
 			o = append(o, 0xa2, 0x33, 0x36)
 			o = msgp.AppendString(o, z.MailDomain)
 		}
-		if (zb0001Mask & 0x1000000000) == 0 { // if not omitted
+		if (zb0001Mask & 0x800000000) == 0 { // if not omitted
 			// string "37"
 			o = append(o, 0xa2, 0x33, 0x37)
 			o = msgp.AppendString(o, z.MailServer)
 		}
-		if (zb0001Mask & 0x2000000000) == 0 { // if not omitted
+		if (zb0001Mask & 0x1000000000) == 0 { // if not omitted
 			// string "38"
 			o = append(o, 0xa2, 0x33, 0x38)
 			o = msgp.AppendString(o, z.MailFrom)
@@ -13770,22 +13761,22 @@ func (z *Settings) MarshalMsg(b []byte) (o []byte, err error) {
 			err = msgp.WrapError(err, "Weights")
 			return
 		}
-		if (zb0001Mask & 0x8000000000) == 0 { // if not omitted
+		if (zb0001Mask & 0x4000000000) == 0 { // if not omitted
 			// string "40"
 			o = append(o, 0xa2, 0x34, 0x30)
 			o = msgp.AppendBool(o, z.Backfill)
 		}
-		if (zb0001Mask & 0x10000000000) == 0 { // if not omitted
+		if (zb0001Mask & 0x8000000000) == 0 { // if not omitted
 			// string "41"
 			o = append(o, 0xa2, 0x34, 0x31)
 			o = msgp.AppendUint8(o, uint8(z.PreemptType))
 		}
-		if (zb0001Mask & 0x20000000000) == 0 { // if not omitted
+		if (zb0001Mask & 0x10000000000) == 0 { // if not omitted
 			// string "42"
 			o = append(o, 0xa2, 0x34, 0x32)
 			o = msgp.AppendUint8(o, uint8(z.PreemptMode))
 		}
-		if (zb0001Mask & 0x40000000000) == 0 { // if not omitted
+		if (zb0001Mask & 0x20000000000) == 0 { // if not omitted
 			// string "43"
 			o = append(o, 0xa2, 0x34, 0x33)
 			o = msgp.AppendInt64(o, int64(z.PreemptExemptTime))
@@ -14004,16 +13995,6 @@ func (z *Settings) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				}
 				z.SlurmdTimeout = Duration(zb0010)
 			}
-		case "14":
-			{
-				var zb0011 int64
-				zb0011, bts, err = msgp.ReadInt64Bytes(bts)
-				if err != nil {
-					err = msgp.WrapError(err, "MessageTimeout")
-					return
-				}
-				z.MessageTimeout = Duration(zb0011)
-			}
 		case "15":
 			z.ReturnToService, bts, err = msgp.ReadIntBytes(bts)
 			if err != nil {
@@ -14040,13 +14021,13 @@ func (z *Settings) UnmarshalMsg(bts []byte) (o []byte, err error) {
 			}
 		case "19":
 			{
-				var zb0012 uint8
-				zb0012, bts, err = msgp.ReadUint8Bytes(bts)
+				var zb0011 uint8
+				zb0011, bts, err = msgp.ReadUint8Bytes(bts)
 				if err != nil {
 					err = msgp.WrapError(err, "EnforcePartLimits")
 					return
 				}
-				z.EnforcePartLimits = EnforcePartLimits(zb0012)
+				z.EnforcePartLimits = EnforcePartLimits(zb0011)
 			}
 		case "20":
 			z.WholeNodes, bts, err = msgp.ReadBoolBytes(bts)
@@ -14086,13 +14067,13 @@ func (z *Settings) UnmarshalMsg(bts []byte) (o []byte, err error) {
 			}
 		case "26":
 			{
-				var zb0013 int64
-				zb0013, bts, err = msgp.ReadInt64Bytes(bts)
+				var zb0012 int64
+				zb0012, bts, err = msgp.ReadInt64Bytes(bts)
 				if err != nil {
 					err = msgp.WrapError(err, "DefMemPerGPU")
 					return
 				}
-				z.DefMemPerGPU = MiB(zb0013)
+				z.DefMemPerGPU = MiB(zb0012)
 			}
 		case "27":
 			z.DefCPUsPerGPU, bts, err = msgp.ReadIntBytes(bts)
@@ -14107,16 +14088,16 @@ func (z *Settings) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				return
 			}
 		case "29":
-			var zb0014 uint32
-			zb0014, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			var zb0013 uint32
+			zb0013, bts, err = msgp.ReadArrayHeaderBytes(bts)
 			if err != nil {
 				err = msgp.WrapError(err, "GresTypes")
 				return
 			}
-			if cap(z.GresTypes) >= int(zb0014) {
-				z.GresTypes = (z.GresTypes)[:zb0014]
+			if cap(z.GresTypes) >= int(zb0013) {
+				z.GresTypes = (z.GresTypes)[:zb0013]
 			} else {
-				z.GresTypes = make([]string, zb0014)
+				z.GresTypes = make([]string, zb0013)
 			}
 			for za0002 := range z.GresTypes {
 				z.GresTypes[za0002], bts, err = msgp.ReadStringBytes(bts)
@@ -14126,16 +14107,16 @@ func (z *Settings) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				}
 			}
 		case "30":
-			var zb0015 uint32
-			zb0015, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			var zb0014 uint32
+			zb0014, bts, err = msgp.ReadArrayHeaderBytes(bts)
 			if err != nil {
 				err = msgp.WrapError(err, "TrackedTRES")
 				return
 			}
-			if cap(z.TrackedTRES) >= int(zb0015) {
-				z.TrackedTRES = (z.TrackedTRES)[:zb0015]
+			if cap(z.TrackedTRES) >= int(zb0014) {
+				z.TrackedTRES = (z.TrackedTRES)[:zb0014]
 			} else {
-				z.TrackedTRES = make([]string, zb0015)
+				z.TrackedTRES = make([]string, zb0014)
 			}
 			for za0003 := range z.TrackedTRES {
 				z.TrackedTRES[za0003], bts, err = msgp.ReadStringBytes(bts)
@@ -14145,26 +14126,26 @@ func (z *Settings) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				}
 			}
 		case "31":
-			var zb0016 uint32
-			zb0016, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			var zb0015 uint32
+			zb0015, bts, err = msgp.ReadArrayHeaderBytes(bts)
 			if err != nil {
 				err = msgp.WrapError(err, "Licenses")
 				return
 			}
-			if cap(z.Licenses) >= int(zb0016) {
-				z.Licenses = (z.Licenses)[:zb0016]
+			if cap(z.Licenses) >= int(zb0015) {
+				z.Licenses = (z.Licenses)[:zb0015]
 			} else {
-				z.Licenses = make([]License, zb0016)
+				z.Licenses = make([]License, zb0015)
 			}
 			for za0004 := range z.Licenses {
-				var zb0017 uint32
-				zb0017, bts, err = msgp.ReadMapHeaderBytes(bts)
+				var zb0016 uint32
+				zb0016, bts, err = msgp.ReadMapHeaderBytes(bts)
 				if err != nil {
 					err = msgp.WrapError(err, "Licenses", za0004)
 					return
 				}
-				for zb0017 > 0 {
-					zb0017--
+				for zb0016 > 0 {
+					zb0016--
 					field, bts, err = msgp.ReadMapKeyZC(bts)
 					if err != nil {
 						err = msgp.WrapError(err, "Licenses", za0004)
@@ -14193,16 +14174,16 @@ func (z *Settings) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				}
 			}
 		case "32":
-			var zb0018 uint32
-			zb0018, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			var zb0017 uint32
+			zb0017, bts, err = msgp.ReadArrayHeaderBytes(bts)
 			if err != nil {
 				err = msgp.WrapError(err, "PropagateLimits")
 				return
 			}
-			if cap(z.PropagateLimits) >= int(zb0018) {
-				z.PropagateLimits = (z.PropagateLimits)[:zb0018]
+			if cap(z.PropagateLimits) >= int(zb0017) {
+				z.PropagateLimits = (z.PropagateLimits)[:zb0017]
 			} else {
-				z.PropagateLimits = make([]int, zb0018)
+				z.PropagateLimits = make([]int, zb0017)
 			}
 			for za0005 := range z.PropagateLimits {
 				z.PropagateLimits[za0005], bts, err = msgp.ReadIntBytes(bts)
@@ -14261,33 +14242,33 @@ func (z *Settings) UnmarshalMsg(bts []byte) (o []byte, err error) {
 			}
 		case "41":
 			{
-				var zb0019 uint8
-				zb0019, bts, err = msgp.ReadUint8Bytes(bts)
+				var zb0018 uint8
+				zb0018, bts, err = msgp.ReadUint8Bytes(bts)
 				if err != nil {
 					err = msgp.WrapError(err, "PreemptType")
 					return
 				}
-				z.PreemptType = PreemptType(zb0019)
+				z.PreemptType = PreemptType(zb0018)
 			}
 		case "42":
 			{
-				var zb0020 uint8
-				zb0020, bts, err = msgp.ReadUint8Bytes(bts)
+				var zb0019 uint8
+				zb0019, bts, err = msgp.ReadUint8Bytes(bts)
 				if err != nil {
 					err = msgp.WrapError(err, "PreemptMode")
 					return
 				}
-				z.PreemptMode = PreemptMode(zb0020)
+				z.PreemptMode = PreemptMode(zb0019)
 			}
 		case "43":
 			{
-				var zb0021 int64
-				zb0021, bts, err = msgp.ReadInt64Bytes(bts)
+				var zb0020 int64
+				zb0020, bts, err = msgp.ReadInt64Bytes(bts)
 				if err != nil {
 					err = msgp.WrapError(err, "PreemptExemptTime")
 					return
 				}
-				z.PreemptExemptTime = Duration(zb0021)
+				z.PreemptExemptTime = Duration(zb0020)
 			}
 		case "44":
 			bts, err = z.Accounting.UnmarshalMsg(bts)
@@ -14313,7 +14294,7 @@ func (z *Settings) Msgsize() (s int) {
 	for za0001 := range z.Controllers {
 		s += 1 + 2 + msgp.StringPrefixSize + len(z.Controllers[za0001].Name) + 2 + msgp.StringPrefixSize + len(z.Controllers[za0001].Address) + 2 + msgp.Uint16Size
 	}
-	s += 2 + 1 + 2 + msgp.StringPrefixSize + len(z.Dbd.Name) + 2 + msgp.StringPrefixSize + len(z.Dbd.Address) + 2 + msgp.Uint16Size + 2 + msgp.StringPrefixSize + len(z.SlurmUser) + 2 + msgp.Uint32Size + 2 + msgp.Uint32Size + 2 + msgp.IntSize + 2 + msgp.IntSize + 2 + msgp.IntSize + 3 + msgp.Int64Size + 3 + msgp.Int64Size + 3 + msgp.Int64Size + 3 + msgp.Int64Size + 3 + msgp.Int64Size + 3 + msgp.IntSize + 3 + msgp.BoolSize + 3 + msgp.BoolSize + 3 + msgp.BoolSize + 3 + msgp.Uint8Size + 3 + msgp.BoolSize + 3 + msgp.BoolSize + 3 + msgp.BoolSize + 3 + msgp.BoolSize + 3 + z.DefaultMemory.Msgsize() + 3 + z.MaxMemory.Msgsize() + 3 + msgp.Int64Size + 3 + msgp.IntSize + 3 + msgp.BoolSize + 3 + msgp.ArrayHeaderSize
+	s += 2 + 1 + 2 + msgp.StringPrefixSize + len(z.Dbd.Name) + 2 + msgp.StringPrefixSize + len(z.Dbd.Address) + 2 + msgp.Uint16Size + 2 + msgp.StringPrefixSize + len(z.SlurmUser) + 2 + msgp.Uint32Size + 2 + msgp.Uint32Size + 2 + msgp.IntSize + 2 + msgp.IntSize + 2 + msgp.IntSize + 3 + msgp.Int64Size + 3 + msgp.Int64Size + 3 + msgp.Int64Size + 3 + msgp.Int64Size + 3 + msgp.IntSize + 3 + msgp.BoolSize + 3 + msgp.BoolSize + 3 + msgp.BoolSize + 3 + msgp.Uint8Size + 3 + msgp.BoolSize + 3 + msgp.BoolSize + 3 + msgp.BoolSize + 3 + msgp.BoolSize + 3 + z.DefaultMemory.Msgsize() + 3 + z.MaxMemory.Msgsize() + 3 + msgp.Int64Size + 3 + msgp.IntSize + 3 + msgp.BoolSize + 3 + msgp.ArrayHeaderSize
 	for za0002 := range z.GresTypes {
 		s += msgp.StringPrefixSize + len(z.GresTypes[za0002])
 	}

@@ -39,7 +39,6 @@ type Settings struct {
 	KillWait          Duration          `msg:"11,omitempty"`
 	OverTimeLimit     Duration          `msg:"12,omitempty"`
 	SlurmdTimeout     Duration          `msg:"13,omitempty"`
-	MessageTimeout    Duration          `msg:"14,omitempty"`
 	ReturnToService   int               `msg:"15,omitempty"`
 	JobRequeue        bool              `msg:"16,omitempty"`
 	JobFileAppend     bool              `msg:"17,omitempty"`

@@ -33,7 +33,7 @@ func same[V any](t *testing.T, what string, got, want V) {
 func TestDefaults(t *testing.T) {
 	config := parse(t, "NodeName=n1\nPartitionName=p Nodes=ALL", "")
 	same(t, "settings", config.Settings, model.Settings{
-		ClusterName: "lab",
+		ClusterName: "lab", Backfill: true, PreemptMode: model.PreemptOff, Weights: model.PriorityWeights{MaxAge: 7 * model.Day},
 		Controllers: []model.Host{{Name: "head", Address: "10.0.0.1", Port: 6817}},
 		Dbd:         model.Host{Name: "head", Address: "10.0.0.1", Port: 6819},
 		SlurmUser:   "root", FirstJobID: 1, MaxJobID: 67043328, MaxJobCount: 5000000, MaxArraySize: 1001,
