@@ -115,9 +115,10 @@ func (d *Demand) readGres() {
 			need.Per, need.Count = model.PerNode, request.Count*int64(max(d.asked.SocketsPerNode, 1))
 		}
 		if perGPU > 0 && need.Name == model.GPU {
-			if need.Per == model.PerNode {
+			switch need.Per {
+			case model.PerNode:
 				d.tasksPerNode = int(need.Count) * perGPU
-			} else if need.Per == model.PerJob {
+			case model.PerJob:
 				d.tasks = int(need.Count) * perGPU
 				need.Per, need.Count, need.tasks = model.PerTask, 1, perGPU
 			}
@@ -221,9 +222,10 @@ func (d *Demand) Requested() (total model.TRES, tasks int) {
 	tasks = cmp.Or(d.tasks, d.minNodes*max(d.tasksPerNode, 1))
 	for _, need := range d.gres {
 		count := need.Count
-		if need.Per == model.PerNode {
+		switch need.Per {
+		case model.PerNode:
 			count *= int64(d.minNodes)
-		} else if need.Per == model.PerTask {
+		case model.PerTask:
 			count *= int64(ceilDiv(tasks, need.tasks))
 		}
 		total.AddGres(need.Name, need.Type, count)
