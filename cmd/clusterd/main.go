@@ -25,7 +25,7 @@ const usage = `usage: clusterd controller|dbd|node|relay [OPTIONS]   run a daemo
        clusterd version
 `
 
-const cpusPerRelayThread = 8
+const cpusPerThread = 8
 
 func main() {
 	if len(os.Args) < 2 {
@@ -82,9 +82,9 @@ func serve(options daemon.Options, nodeOptions node.Options, fd int) (err error)
 	if runDaemon == nil {
 		return errors.New("no such command; see clusterd help")
 	}
-	if options.Kind == daemon.Relay && os.Getenv("GOMAXPROCS") == "" {
+	if (options.Kind == daemon.Relay || options.Kind == daemon.Node) && os.Getenv("GOMAXPROCS") == "" {
 		// A request passes through several goroutines, and handing it on is cheapest within one thread.
-		runtime.GOMAXPROCS(max(runtime.GOMAXPROCS(0)/cpusPerRelayThread, 1))
+		runtime.GOMAXPROCS(max(runtime.GOMAXPROCS(0)/cpusPerThread, 1))
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGINT)
 	defer stop()

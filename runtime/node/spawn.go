@@ -72,9 +72,16 @@ func (p *pool) startChild() (*link.Conn, int, error) {
 
 // reattach connects to a shepherd of an earlier daemon. It returns nil if that has exited, or has no step.
 func (p *pool) reattach(pid int) *shepherd {
-	conn, _, err := link.Dial(p.spool.Socket(pid))
-	if s := (&shepherd{conn: conn, inherited: true}); err == nil && p.connect(s, 0) == nil {
+	conn, listener, err := link.Dial(p.spool.Socket(pid))
+	if err != nil {
+		return nil
+	}
+	s, asked := &shepherd{conn: conn, inherited: true}, time.Now()
+	if p.connect(s, 0) == nil {
 		return s
+	}
+	if time.Since(asked) >= answerPatience && listener == pid {
+		_ = unix.Kill(pid, unix.SIGKILL) // it hangs, and its step is about to be reported lost
 	}
 	return nil
 }

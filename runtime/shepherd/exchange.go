@@ -50,6 +50,9 @@ func (f *feed) detach() {
 func (f *feed) send(conn *link.Conn) {
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
+	for f.conn == conn && f.quiet != nil {
+		f.news.Wait()
+	}
 	for next := f.first; f.conn == conn; {
 		news := f.newsFrom(next)
 		next = max(next, f.first) + uint64(len(news.Events))

@@ -24,6 +24,7 @@ const (
 type feed struct {
 	requests chan *wire.StepInput // those with a signal or Terminate
 	gone     chan struct{}        // closed once srun has left for good
+	grew     func()               // called when output has taken more memory
 	workers  sync.WaitGroup
 
 	mutex  sync.Mutex
@@ -33,6 +34,7 @@ type feed struct {
 
 	conn   *link.Conn  // nil while srun is away
 	lease  *time.Timer // runs while srun is away
+	quiet  *time.Timer // runs while the sender holds back
 	left   bool        // gone is closed
 	events []wire.TaskEvent
 	first  uint64 // the number of events[0]
@@ -42,11 +44,33 @@ type feed struct {
 	input  input
 }
 
-func newFeed() *feed {
-	f := &feed{requests: make(chan *wire.StepInput), gone: make(chan struct{})}
+// newFeed returns a feed that at first speaks only for output or the result. A short step thus costs srun
+// one message from each node. srun sends input only after a message, so a step that reads it waits less.
+func newFeed(readsInput bool, grew func()) *feed {
+	quiet := 10 * time.Millisecond
+	if readsInput {
+		quiet = 2 * time.Millisecond
+	}
+	f := &feed{requests: make(chan *wire.StepInput), gone: make(chan struct{}), grew: grew}
 	f.room, f.news, f.inflow = sync.NewCond(&f.mutex), sync.NewCond(&f.mutex), sync.NewCond(&f.mutex)
+	f.mutex.Lock()
+	defer f.mutex.Unlock()
 	f.lease = time.AfterFunc(wire.LeaseGrace.Std(), f.leave)
+	f.quiet = time.AfterFunc(quiet, func() {
+		f.mutex.Lock()
+		defer f.mutex.Unlock()
+		f.speak()
+	})
 	return f
+}
+
+// speak ends the first quiet, and wakes the sender.
+func (f *feed) speak() {
+	if f.quiet != nil {
+		f.quiet.Stop()
+		f.quiet = nil
+	}
+	f.news.Broadcast()
 }
 
 // add queues an event, whether or not there is room.
@@ -60,7 +84,9 @@ func (f *feed) queue(event wire.TaskEvent) {
 	if !f.left && f.result == nil {
 		f.events = append(f.events, event)
 		f.held += eventBytes + cap(event.Data)
-		f.news.Broadcast()
+	}
+	if f.quiet == nil || len(event.Data) > 0 {
+		f.speak()
 	}
 }
 
@@ -76,6 +102,7 @@ func (f *feed) read(fd, rank int, stderr bool) (int, error) {
 		data, f.spare = f.spare[last][:chunkBytes], f.spare[:last]
 	} else {
 		data = make([]byte, chunkBytes)
+		f.grew()
 	}
 	n, err := unix.Read(fd, data)
 	if n > 0 {
@@ -114,12 +141,19 @@ func (f *feed) acknowledge(received uint64) {
 	f.room.Broadcast()
 }
 
+// trim lets go of the buffers that are not in use.
+func (f *feed) trim() {
+	f.mutex.Lock()
+	defer f.mutex.Unlock()
+	f.spare = nil
+}
+
 // finish ends the events with the step's result.
 func (f *feed) finish(result model.StepResult) {
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
 	f.result = &result
-	f.news.Broadcast()
+	f.speak()
 }
 
 // leave gives srun up. Output is dropped from then on.

@@ -37,7 +37,7 @@ func Hold(folder spool.Folder) error {
 	case <-stop:
 	}
 	listener.Close()
-	<-served
+	<-served //nolint:errcheck // it says that the listener was closed
 	for _, process := range proctree.All() {
 		if process.Parent == os.Getpid() {
 			_ = unix.Kill(process.PID, unix.SIGTERM)

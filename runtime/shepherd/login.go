@@ -2,6 +2,7 @@ package shepherd
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -68,7 +69,7 @@ func (l *launch) runLoginShell(a *link.Assignment, files [3]int) error {
 		return err
 	}
 	timeout := time.AfterFunc(loginTimeout, func() { _ = unix.Kill(-pid, unix.SIGKILL) })
-	for err = unix.EINTR; err == unix.EINTR; {
+	for err = unix.EINTR; errors.Is(err, unix.EINTR); {
 		_, err = unix.Wait4(pid, nil, 0, nil)
 	}
 	if !timeout.Stop() {

@@ -1,6 +1,7 @@
 package shepherd
 
 import (
+	"errors"
 	"os"
 	"syscall"
 
@@ -30,8 +31,9 @@ func (o *outlet) pump() {
 				return true
 			}
 			n, err := o.feed.read(int(fd), o.rank, o.stderr)
-			open = n > 0 || err == unix.EAGAIN
-			return err != unix.EAGAIN
+			empty := errors.Is(err, unix.EAGAIN)
+			open = n > 0 || empty
+			return !empty
 		})
 		open = open && closed == nil
 	}

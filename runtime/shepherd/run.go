@@ -20,8 +20,8 @@ type run struct {
 	*shepherd
 	*link.Assignment
 	result  model.StepResult
-	control link.Control
-	feed    *feed // nil for the batch step
+	control link.Control // the latest; the Assignment has the first
+	feed    *feed        // nil for the batch step
 
 	prepared    chan *launch  // nil once it has delivered
 	launch      *launch       // nil until then
@@ -58,14 +58,14 @@ func (r *run) supervise() {
 	var fromSrun <-chan *wire.StepInput
 	var srunGone <-chan struct{}
 	if r.Step != nil {
-		r.feed = newFeed()
+		r.feed = newFeed(r.Launch.IO.Stdin == "", func() { r.settled.Reset(settleTime) })
 		defer r.feed.close()
 		fromSrun, srunGone = r.feed.requests, r.feed.gone
 	}
 	prepared := make(chan *launch, 1)
 	r.prepared = prepared
 	go func() { prepared <- prepare(r.Assignment, r.spool.Script(r.pid)) }()
-	r.obey(r.Assignment.Control)
+	r.obey(r.Control)
 	for !r.over {
 		select {
 		case next := <-r.messages:
@@ -93,10 +93,17 @@ func (r *run) supervise() {
 		case <-r.patience:
 			r.over = true
 		case <-r.settled.C:
-			debug.FreeOSMemory()
+			r.trim()
 		}
 		r.over = r.over || r.empty && (srunGone == nil || r.control.Abandon)
 	}
+}
+
+func (r *run) trim() {
+	if r.feed != nil {
+		r.feed.trim()
+	}
+	debug.FreeOSMemory()
 }
 
 func (r *run) take(next message) {
@@ -165,7 +172,7 @@ func (r *run) fail(err error) {
 
 // conclude settles the result, once no process is left.
 func (r *run) conclude() {
-	r.empty, r.clocks.kill, r.memory.next = true, nil, nil
+	r.empty, r.kill, r.memory.next = true, nil, nil
 	r.result.Ended = model.TimeOf(time.Now())
 	r.result.Usage.MaxRSSNode = r.Host.Node
 	if r.launch != nil {

@@ -22,7 +22,7 @@ import (
 // privateUmask keeps the shepherd's own files and socket from other users.
 const privateUmask = 0o077
 
-// settleTime is how long after a step's start or end the shepherd gives back the memory that it no longer needs.
+// settleTime is how long after a step's start, end or burst of output the shepherd gives back spare memory.
 const settleTime = 2 * time.Second
 
 // message is news of the daemon: an order, a new connection or, with neither, the loss of the old one.

@@ -3,7 +3,7 @@ package wire
 import "cluster/runtime/model"
 
 // AttachStep launches a step's tasks on one node, and connects srun to them. Only the job's owner may send
-// it. The node sends StepNews, the first at once; srun sends StepInput.
+// it. The node sends StepNews, the first within milliseconds; srun sends StepInput.
 //
 // The first request launches the step. A later one with the same Session takes the place of its stream,
 // which is how srun resumes after ErrBroken; one with another Session is refused.

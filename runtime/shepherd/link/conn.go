@@ -1,6 +1,7 @@
 package link
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -89,7 +90,7 @@ func (c *Conn) Read(b []byte) (n int, err error) {
 	controlBytes := 0
 	if closed := c.raw.Read(func(fd uintptr) bool {
 		n, controlBytes, _, _, err = unix.Recvmsg(int(fd), b, c.control, unix.MSG_CMSG_CLOEXEC)
-		return err != unix.EAGAIN
+		return !errors.Is(err, unix.EAGAIN)
 	}); closed != nil {
 		return 0, closed
 	} else if err != nil {
@@ -113,7 +114,7 @@ func (c *Conn) Write(b []byte) (n int, err error) {
 	c.sending = nil
 	if closed := c.raw.Write(func(fd uintptr) bool {
 		n, err = unix.SendmsgN(int(fd), b, rights, nil, unix.MSG_NOSIGNAL)
-		return err != unix.EAGAIN
+		return !errors.Is(err, unix.EAGAIN)
 	}); closed != nil {
 		return 0, closed
 	} else if err != nil || n == len(b) {
@@ -148,7 +149,7 @@ func (l *Listener) Accept() (fd int, err error) {
 	raw, _ := l.file.SyscallConn() // it fails only for a nil file
 	if closed := raw.Read(func(listener uintptr) bool {
 		fd, _, err = unix.Accept4(int(listener), unix.SOCK_CLOEXEC)
-		return err != unix.EAGAIN && err != unix.ECONNABORTED
+		return !errors.Is(err, unix.EAGAIN) && !errors.Is(err, unix.ECONNABORTED)
 	}); closed != nil {
 		return 0, closed
 	}

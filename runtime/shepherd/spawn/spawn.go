@@ -54,10 +54,8 @@ func Start(command *Command) (pid int, failure *Failure, err error) {
 	runtime.UnlockOSThread()
 
 	switch errno := syscall.Errno(-pid); {
-	case pid > 0 && child.errno != 0:
-		return pid, &Failure{Call: callName(child.failed), Errno: child.errno}, nil
 	case pid > 0:
-		return pid, nil, nil
+		return pid, child.failure(), nil
 	case child.clone == nil || errno == unix.EAGAIN || errno == unix.ENOMEM:
 		return 0, nil, fmt.Errorf("fork: %w", errno)
 	}
@@ -66,6 +64,13 @@ func Start(command *Command) (pid int, failure *Failure, err error) {
 		return 0, nil, err
 	}
 	return Start(command)
+}
+
+func (c *child) failure() *Failure {
+	if c.errno == 0 {
+		return nil
+	}
+	return &Failure{Call: callName(c.failed), Errno: c.errno}
 }
 
 func callName(trap uintptr) string {
