@@ -123,7 +123,9 @@ func (s *Session) FormerHost(ctx context.Context, inv *inventory.Inventory, name
 	host := inventory.Host{Name: name, SSH: inv.SSH}
 	if recorded, found := known.Hosts[name]; found {
 		host.Address = recorded.Facts.Address.String()
-	} else if _, revoked := known.Revoked[name]; !revoked {
+	} else if address, found := known.Former[name]; found {
+		host.Address = address.String()
+	} else {
 		return host, fmt.Errorf("%s: not a host of the inventory or of the cluster; `cluster status` lists them", name)
 	}
 	return host, nil

@@ -135,9 +135,11 @@ func (s *Session) preflight(ctx context.Context, p *Plan) *preflight.Survey {
 // generate brings the record up to date, and makes the configuration from it.
 func (p *Plan) generate(survey *preflight.Survey) {
 	for _, t := range p.targets {
-		if t.leaving {
+		if known, found := p.record.Hosts[t.Name]; t.leaving && found {
+			p.record.Former[t.Name] = known.Facts.Address
 			delete(p.record.Hosts, t.Name)
-		} else if t.err == nil {
+		} else if !t.leaving && t.err == nil {
+			delete(p.record.Former, t.Name)
 			hardware := t.Facts.Hardware.Settle(p.record.Hosts[t.Name].Facts)
 			hardware.Address = t.IP
 			p.record.Hosts[t.Name] = recordedHost{Roles: t.Roles.Names(), Facts: hardware}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"net/netip"
 
 	"cluster/auth"
 	"cluster/configgen"
@@ -19,6 +20,8 @@ type record struct {
 	Hosts    map[string]recordedHost `json:"hosts"`
 	Accounts map[string]preflight.ID `json:"accounts"` // also of people no longer listed, whose numbers stay taken
 	Revoked  auth.Revocations        `json:"revoked,omitempty"`
+	// Former has the last address of each removed host, so that one that was down can be uninstalled later.
+	Former map[string]netip.Addr `json:"former"`
 }
 
 // recordedHost lets the configuration be made while the host is down.
@@ -40,7 +43,9 @@ func readRecord(ctx context.Context, controller *target) (*record, error) {
 }
 
 func parseRecord(text []byte) (*record, error) {
-	r := &record{Format: recordFormat, Hosts: map[string]recordedHost{}, Accounts: map[string]preflight.ID{}}
+	r := &record{
+		Format: recordFormat, Hosts: map[string]recordedHost{}, Accounts: map[string]preflight.ID{}, Former: map[string]netip.Addr{},
+	}
 	if text == nil {
 		return r, nil
 	}

@@ -151,7 +151,9 @@ func (j *job) removeHosts(ctx context.Context, names []string, force bool) error
 	preview, err := j.Preview(ctx, change.inv, leaving...)
 	if err != nil {
 		return err
-	} else if err := j.confirm(ctx, preview); err != nil {
+	}
+	fmt.Fprintf(j.out, "%s will be drained, and revoked once no job is left there.\n", hostlist.Compress(names))
+	if err := j.confirm(ctx, preview); err != nil {
 		return err
 	} else if err := j.vacate(ctx, names, force); err != nil {
 		return err

@@ -93,10 +93,12 @@ func workAroundDeadHost(l *lab.Lab) {
 	// It comes back with its keys and daemons, but is a stranger now.
 	l.Control("boot", "h3")
 	l.Await("h3 to be refused", func() bool {
-		return strings.Contains(l.Cluster("logs", "h1", "--daemon", "controller").OK(), "h3 was removed from the cluster")
+		return strings.Contains(l.Root("h3", "journalctl -b -u cluster-node -o cat").OK(), "bad certificate")
 	})
 	l.Root("h1", "sinfo -hN -o %N").Is("h2 h4")
 	l.Cluster("apply", "--yes", "-f", stale).Fails("h3: it was removed from the cluster")
+	l.Cluster("remove-node", "h3", "--yes").OK("remove the programs")
+	l.Root("h3", "test ! -e /etc/slurm").OK()
 	l.Cluster("add-node", "h3", "--yes").OK("test job has run on h3")
 	runThreeNodeJob(l)
 }
