@@ -2902,6 +2902,152 @@ func (z Hash) Msgsize() (s int) {
 }
 
 // MarshalMsg implements msgp.Marshaler
+func (z *HealthCheck) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// check for omitted fields
+	zb0001Len := uint32(6)
+	var zb0001Mask uint8 /* 6 bits */
+	_ = zb0001Mask
+	if z.Program == "" {
+		zb0001Len--
+		zb0001Mask |= 0x1
+	}
+	if z.Interval == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x2
+	}
+	if z.NotIdle == false {
+		zb0001Len--
+		zb0001Mask |= 0x4
+	}
+	if z.NotMixed == false {
+		zb0001Len--
+		zb0001Mask |= 0x8
+	}
+	if z.NotAllocated == false {
+		zb0001Len--
+		zb0001Mask |= 0x10
+	}
+	if z.Cycle == false {
+		zb0001Len--
+		zb0001Mask |= 0x20
+	}
+	// variable map header, size zb0001Len
+	o = append(o, 0x80|uint8(zb0001Len))
+
+	// skip if no fields are to be emitted
+	if zb0001Len != 0 {
+		if (zb0001Mask & 0x1) == 0 { // if not omitted
+			// string "1"
+			o = append(o, 0xa1, 0x31)
+			o = msgp.AppendString(o, z.Program)
+		}
+		if (zb0001Mask & 0x2) == 0 { // if not omitted
+			// string "2"
+			o = append(o, 0xa1, 0x32)
+			o = msgp.AppendInt64(o, int64(z.Interval))
+		}
+		if (zb0001Mask & 0x4) == 0 { // if not omitted
+			// string "3"
+			o = append(o, 0xa1, 0x33)
+			o = msgp.AppendBool(o, z.NotIdle)
+		}
+		if (zb0001Mask & 0x8) == 0 { // if not omitted
+			// string "4"
+			o = append(o, 0xa1, 0x34)
+			o = msgp.AppendBool(o, z.NotMixed)
+		}
+		if (zb0001Mask & 0x10) == 0 { // if not omitted
+			// string "5"
+			o = append(o, 0xa1, 0x35)
+			o = msgp.AppendBool(o, z.NotAllocated)
+		}
+		if (zb0001Mask & 0x20) == 0 { // if not omitted
+			// string "6"
+			o = append(o, 0xa1, 0x36)
+			o = msgp.AppendBool(o, z.Cycle)
+		}
+	}
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *HealthCheck) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var field []byte
+	_ = field
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	for zb0001 > 0 {
+		zb0001--
+		field, bts, err = msgp.ReadMapKeyZC(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		switch msgp.UnsafeString(field) {
+		case "1":
+			z.Program, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Program")
+				return
+			}
+		case "2":
+			{
+				var zb0002 int64
+				zb0002, bts, err = msgp.ReadInt64Bytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Interval")
+					return
+				}
+				z.Interval = Duration(zb0002)
+			}
+		case "3":
+			z.NotIdle, bts, err = msgp.ReadBoolBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "NotIdle")
+				return
+			}
+		case "4":
+			z.NotMixed, bts, err = msgp.ReadBoolBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "NotMixed")
+				return
+			}
+		case "5":
+			z.NotAllocated, bts, err = msgp.ReadBoolBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "NotAllocated")
+				return
+			}
+		case "6":
+			z.Cycle, bts, err = msgp.ReadBoolBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Cycle")
+				return
+			}
+		default:
+			bts, err = msgp.Skip(bts)
+			if err != nil {
+				err = msgp.WrapError(err)
+				return
+			}
+		}
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z *HealthCheck) Msgsize() (s int) {
+	s = 1 + 2 + msgp.StringPrefixSize + len(z.Program) + 2 + msgp.Int64Size + 2 + msgp.BoolSize + 2 + msgp.BoolSize + 2 + msgp.BoolSize + 2 + msgp.BoolSize
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
 func (z Hold) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	o = msgp.AppendUint8(o, uint8(z))
@@ -2926,6 +3072,462 @@ func (z *Hold) UnmarshalMsg(bts []byte) (o []byte, err error) {
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z Hold) Msgsize() (s int) {
 	s = msgp.Uint8Size
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
+func (z *HookFailure) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// check for omitted fields
+	zb0001Len := uint32(2)
+	var zb0001Mask uint8 /* 2 bits */
+	_ = zb0001Mask
+	if z.Attempt == (Attempt{}) {
+		zb0001Len--
+		zb0001Mask |= 0x1
+	}
+	if z.Epilog == false {
+		zb0001Len--
+		zb0001Mask |= 0x2
+	}
+	// variable map header, size zb0001Len
+	o = append(o, 0x80|uint8(zb0001Len))
+
+	// skip if no fields are to be emitted
+	if zb0001Len != 0 {
+		if (zb0001Mask & 0x1) == 0 { // if not omitted
+			// string "1"
+			o = append(o, 0xa1, 0x31)
+			// check for omitted fields
+			zb0002Len := uint32(2)
+			var zb0002Mask uint8 /* 2 bits */
+			_ = zb0002Mask
+			if z.Attempt.Job == 0 {
+				zb0002Len--
+				zb0002Mask |= 0x1
+			}
+			if z.Attempt.Restarts == 0 {
+				zb0002Len--
+				zb0002Mask |= 0x2
+			}
+			// variable map header, size zb0002Len
+			o = append(o, 0x80|uint8(zb0002Len))
+
+			// skip if no fields are to be emitted
+			if zb0002Len != 0 {
+				if (zb0002Mask & 0x1) == 0 { // if not omitted
+					// string "1"
+					o = append(o, 0xa1, 0x31)
+					o = msgp.AppendUint32(o, uint32(z.Attempt.Job))
+				}
+				if (zb0002Mask & 0x2) == 0 { // if not omitted
+					// string "2"
+					o = append(o, 0xa1, 0x32)
+					o = msgp.AppendUint32(o, z.Attempt.Restarts)
+				}
+			}
+		}
+		if (zb0001Mask & 0x2) == 0 { // if not omitted
+			// string "2"
+			o = append(o, 0xa1, 0x32)
+			o = msgp.AppendBool(o, z.Epilog)
+		}
+	}
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *HookFailure) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var field []byte
+	_ = field
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	for zb0001 > 0 {
+		zb0001--
+		field, bts, err = msgp.ReadMapKeyZC(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		switch msgp.UnsafeString(field) {
+		case "1":
+			var zb0002 uint32
+			zb0002, bts, err = msgp.ReadMapHeaderBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Attempt")
+				return
+			}
+			for zb0002 > 0 {
+				zb0002--
+				field, bts, err = msgp.ReadMapKeyZC(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Attempt")
+					return
+				}
+				switch msgp.UnsafeString(field) {
+				case "1":
+					{
+						var zb0003 uint32
+						zb0003, bts, err = msgp.ReadUint32Bytes(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "Attempt", "Job")
+							return
+						}
+						z.Attempt.Job = JobID(zb0003)
+					}
+				case "2":
+					z.Attempt.Restarts, bts, err = msgp.ReadUint32Bytes(bts)
+					if err != nil {
+						err = msgp.WrapError(err, "Attempt", "Restarts")
+						return
+					}
+				default:
+					bts, err = msgp.Skip(bts)
+					if err != nil {
+						err = msgp.WrapError(err, "Attempt")
+						return
+					}
+				}
+			}
+		case "2":
+			z.Epilog, bts, err = msgp.ReadBoolBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Epilog")
+				return
+			}
+		default:
+			bts, err = msgp.Skip(bts)
+			if err != nil {
+				err = msgp.WrapError(err)
+				return
+			}
+		}
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z *HookFailure) Msgsize() (s int) {
+	s = 1 + 2 + 1 + 2 + msgp.Uint32Size + 2 + msgp.Uint32Size + 2 + msgp.BoolSize
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
+func (z *Hooks) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// check for omitted fields
+	zb0001Len := uint32(12)
+	var zb0001Mask uint16 /* 12 bits */
+	_ = zb0001Mask
+	if z.Prolog == nil {
+		zb0001Len--
+		zb0001Mask |= 0x1
+	}
+	if z.Epilog == nil {
+		zb0001Len--
+		zb0001Mask |= 0x2
+	}
+	if z.ControllerProlog == nil {
+		zb0001Len--
+		zb0001Mask |= 0x4
+	}
+	if z.ControllerEpilog == nil {
+		zb0001Len--
+		zb0001Mask |= 0x8
+	}
+	if z.Timeout == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x10
+	}
+	if z.PrologAtStart == false {
+		zb0001Len--
+		zb0001Mask |= 0x20
+	}
+	if z.TaskProlog == "" {
+		zb0001Len--
+		zb0001Mask |= 0x40
+	}
+	if z.TaskEpilog == "" {
+		zb0001Len--
+		zb0001Mask |= 0x80
+	}
+	if z.SrunProlog == "" {
+		zb0001Len--
+		zb0001Mask |= 0x100
+	}
+	if z.SrunEpilog == "" {
+		zb0001Len--
+		zb0001Mask |= 0x200
+	}
+	if z.CompletionLog == "" {
+		zb0001Len--
+		zb0001Mask |= 0x800
+	}
+	// variable map header, size zb0001Len
+	o = append(o, 0x80|uint8(zb0001Len))
+
+	// skip if no fields are to be emitted
+	if zb0001Len != 0 {
+		if (zb0001Mask & 0x1) == 0 { // if not omitted
+			// string "1"
+			o = append(o, 0xa1, 0x31)
+			o = msgp.AppendArrayHeader(o, uint32(len(z.Prolog)))
+			for za0001 := range z.Prolog {
+				o = msgp.AppendString(o, z.Prolog[za0001])
+			}
+		}
+		if (zb0001Mask & 0x2) == 0 { // if not omitted
+			// string "2"
+			o = append(o, 0xa1, 0x32)
+			o = msgp.AppendArrayHeader(o, uint32(len(z.Epilog)))
+			for za0002 := range z.Epilog {
+				o = msgp.AppendString(o, z.Epilog[za0002])
+			}
+		}
+		if (zb0001Mask & 0x4) == 0 { // if not omitted
+			// string "3"
+			o = append(o, 0xa1, 0x33)
+			o = msgp.AppendArrayHeader(o, uint32(len(z.ControllerProlog)))
+			for za0003 := range z.ControllerProlog {
+				o = msgp.AppendString(o, z.ControllerProlog[za0003])
+			}
+		}
+		if (zb0001Mask & 0x8) == 0 { // if not omitted
+			// string "4"
+			o = append(o, 0xa1, 0x34)
+			o = msgp.AppendArrayHeader(o, uint32(len(z.ControllerEpilog)))
+			for za0004 := range z.ControllerEpilog {
+				o = msgp.AppendString(o, z.ControllerEpilog[za0004])
+			}
+		}
+		if (zb0001Mask & 0x10) == 0 { // if not omitted
+			// string "5"
+			o = append(o, 0xa1, 0x35)
+			o = msgp.AppendInt64(o, int64(z.Timeout))
+		}
+		if (zb0001Mask & 0x20) == 0 { // if not omitted
+			// string "6"
+			o = append(o, 0xa1, 0x36)
+			o = msgp.AppendBool(o, z.PrologAtStart)
+		}
+		if (zb0001Mask & 0x40) == 0 { // if not omitted
+			// string "7"
+			o = append(o, 0xa1, 0x37)
+			o = msgp.AppendString(o, z.TaskProlog)
+		}
+		if (zb0001Mask & 0x80) == 0 { // if not omitted
+			// string "8"
+			o = append(o, 0xa1, 0x38)
+			o = msgp.AppendString(o, z.TaskEpilog)
+		}
+		if (zb0001Mask & 0x100) == 0 { // if not omitted
+			// string "9"
+			o = append(o, 0xa1, 0x39)
+			o = msgp.AppendString(o, z.SrunProlog)
+		}
+		if (zb0001Mask & 0x200) == 0 { // if not omitted
+			// string "10"
+			o = append(o, 0xa2, 0x31, 0x30)
+			o = msgp.AppendString(o, z.SrunEpilog)
+		}
+		// string "11"
+		o = append(o, 0xa2, 0x31, 0x31)
+		o, err = z.HealthCheck.MarshalMsg(o)
+		if err != nil {
+			err = msgp.WrapError(err, "HealthCheck")
+			return
+		}
+		if (zb0001Mask & 0x800) == 0 { // if not omitted
+			// string "12"
+			o = append(o, 0xa2, 0x31, 0x32)
+			o = msgp.AppendString(o, z.CompletionLog)
+		}
+	}
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *Hooks) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var field []byte
+	_ = field
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	for zb0001 > 0 {
+		zb0001--
+		field, bts, err = msgp.ReadMapKeyZC(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		switch msgp.UnsafeString(field) {
+		case "1":
+			var zb0002 uint32
+			zb0002, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Prolog")
+				return
+			}
+			if cap(z.Prolog) >= int(zb0002) {
+				z.Prolog = (z.Prolog)[:zb0002]
+			} else {
+				z.Prolog = make([]string, zb0002)
+			}
+			for za0001 := range z.Prolog {
+				z.Prolog[za0001], bts, err = msgp.ReadStringBytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Prolog", za0001)
+					return
+				}
+			}
+		case "2":
+			var zb0003 uint32
+			zb0003, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Epilog")
+				return
+			}
+			if cap(z.Epilog) >= int(zb0003) {
+				z.Epilog = (z.Epilog)[:zb0003]
+			} else {
+				z.Epilog = make([]string, zb0003)
+			}
+			for za0002 := range z.Epilog {
+				z.Epilog[za0002], bts, err = msgp.ReadStringBytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Epilog", za0002)
+					return
+				}
+			}
+		case "3":
+			var zb0004 uint32
+			zb0004, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "ControllerProlog")
+				return
+			}
+			if cap(z.ControllerProlog) >= int(zb0004) {
+				z.ControllerProlog = (z.ControllerProlog)[:zb0004]
+			} else {
+				z.ControllerProlog = make([]string, zb0004)
+			}
+			for za0003 := range z.ControllerProlog {
+				z.ControllerProlog[za0003], bts, err = msgp.ReadStringBytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "ControllerProlog", za0003)
+					return
+				}
+			}
+		case "4":
+			var zb0005 uint32
+			zb0005, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "ControllerEpilog")
+				return
+			}
+			if cap(z.ControllerEpilog) >= int(zb0005) {
+				z.ControllerEpilog = (z.ControllerEpilog)[:zb0005]
+			} else {
+				z.ControllerEpilog = make([]string, zb0005)
+			}
+			for za0004 := range z.ControllerEpilog {
+				z.ControllerEpilog[za0004], bts, err = msgp.ReadStringBytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "ControllerEpilog", za0004)
+					return
+				}
+			}
+		case "5":
+			{
+				var zb0006 int64
+				zb0006, bts, err = msgp.ReadInt64Bytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Timeout")
+					return
+				}
+				z.Timeout = Duration(zb0006)
+			}
+		case "6":
+			z.PrologAtStart, bts, err = msgp.ReadBoolBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "PrologAtStart")
+				return
+			}
+		case "7":
+			z.TaskProlog, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "TaskProlog")
+				return
+			}
+		case "8":
+			z.TaskEpilog, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "TaskEpilog")
+				return
+			}
+		case "9":
+			z.SrunProlog, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "SrunProlog")
+				return
+			}
+		case "10":
+			z.SrunEpilog, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "SrunEpilog")
+				return
+			}
+		case "11":
+			bts, err = z.HealthCheck.UnmarshalMsg(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "HealthCheck")
+				return
+			}
+		case "12":
+			z.CompletionLog, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "CompletionLog")
+				return
+			}
+		default:
+			bts, err = msgp.Skip(bts)
+			if err != nil {
+				err = msgp.WrapError(err)
+				return
+			}
+		}
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z *Hooks) Msgsize() (s int) {
+	s = 1 + 2 + msgp.ArrayHeaderSize
+	for za0001 := range z.Prolog {
+		s += msgp.StringPrefixSize + len(z.Prolog[za0001])
+	}
+	s += 2 + msgp.ArrayHeaderSize
+	for za0002 := range z.Epilog {
+		s += msgp.StringPrefixSize + len(z.Epilog[za0002])
+	}
+	s += 2 + msgp.ArrayHeaderSize
+	for za0003 := range z.ControllerProlog {
+		s += msgp.StringPrefixSize + len(z.ControllerProlog[za0003])
+	}
+	s += 2 + msgp.ArrayHeaderSize
+	for za0004 := range z.ControllerEpilog {
+		s += msgp.StringPrefixSize + len(z.ControllerEpilog[za0004])
+	}
+	s += 2 + msgp.Int64Size + 2 + msgp.BoolSize + 2 + msgp.StringPrefixSize + len(z.TaskProlog) + 2 + msgp.StringPrefixSize + len(z.TaskEpilog) + 2 + msgp.StringPrefixSize + len(z.SrunProlog) + 3 + msgp.StringPrefixSize + len(z.SrunEpilog) + 3 + z.HealthCheck.Msgsize() + 3 + msgp.StringPrefixSize + len(z.CompletionLog)
 	return
 }
 
@@ -3146,8 +3748,8 @@ func (z *IO) Msgsize() (s int) {
 func (z *Job) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(49)
-	var zb0001Mask uint64 /* 49 bits */
+	zb0001Len := uint32(51)
+	var zb0001Mask uint64 /* 51 bits */
 	_ = zb0001Mask
 	if z.ID == 0 {
 		zb0001Len--
@@ -3328,6 +3930,14 @@ func (z *Job) MarshalMsg(b []byte) (o []byte, err error) {
 	if z.Claims == false {
 		zb0001Len--
 		zb0001Mask |= 0x1000000000000
+	}
+	if z.Configuring == false {
+		zb0001Len--
+		zb0001Mask |= 0x2000000000000
+	}
+	if z.PrologFailed == false {
+		zb0001Len--
+		zb0001Mask |= 0x4000000000000
 	}
 	// variable map header, size zb0001Len
 	o = msgp.AppendMapHeader(o, zb0001Len)
@@ -3713,6 +4323,16 @@ func (z *Job) MarshalMsg(b []byte) (o []byte, err error) {
 			// string "49"
 			o = append(o, 0xa2, 0x34, 0x39)
 			o = msgp.AppendBool(o, z.Claims)
+		}
+		if (zb0001Mask & 0x2000000000000) == 0 { // if not omitted
+			// string "50"
+			o = append(o, 0xa2, 0x35, 0x30)
+			o = msgp.AppendBool(o, z.Configuring)
+		}
+		if (zb0001Mask & 0x4000000000000) == 0 { // if not omitted
+			// string "51"
+			o = append(o, 0xa2, 0x35, 0x31)
+			o = msgp.AppendBool(o, z.PrologFailed)
 		}
 	}
 	return
@@ -4278,6 +4898,18 @@ func (z *Job) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				err = msgp.WrapError(err, "Claims")
 				return
 			}
+		case "50":
+			z.Configuring, bts, err = msgp.ReadBoolBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Configuring")
+				return
+			}
+		case "51":
+			z.PrologFailed, bts, err = msgp.ReadBoolBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "PrologFailed")
+				return
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -4330,7 +4962,7 @@ func (z *Job) Msgsize() (s int) {
 	} else {
 		s += z.Charge.Msgsize()
 	}
-	s += 3 + msgp.BoolSize + 3 + msgp.BoolSize + 3 + msgp.BoolSize
+	s += 3 + msgp.BoolSize + 3 + msgp.BoolSize + 3 + msgp.BoolSize + 3 + msgp.BoolSize + 3 + msgp.BoolSize
 	return
 }
 
@@ -5321,8 +5953,8 @@ func (z *JobRef) Msgsize() (s int) {
 func (z *JobSpec) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(36)
-	var zb0001Mask uint64 /* 36 bits */
+	zb0001Len := uint32(37)
+	var zb0001Mask uint64 /* 37 bits */
 	_ = zb0001Mask
 	if z.Name == "" {
 		zb0001Len--
@@ -5451,6 +6083,10 @@ func (z *JobSpec) MarshalMsg(b []byte) (o []byte, err error) {
 	if z.TimeGranted == false {
 		zb0001Len--
 		zb0001Mask |= 0x800000000
+	}
+	if z.Detached == false {
+		zb0001Len--
+		zb0001Mask |= 0x1000000000
 	}
 	// variable map header, size zb0001Len
 	o = msgp.AppendMapHeader(o, zb0001Len)
@@ -5647,6 +6283,11 @@ func (z *JobSpec) MarshalMsg(b []byte) (o []byte, err error) {
 			// string "36"
 			o = append(o, 0xa2, 0x33, 0x36)
 			o = msgp.AppendBool(o, z.TimeGranted)
+		}
+		if (zb0001Mask & 0x1000000000) == 0 { // if not omitted
+			// string "37"
+			o = append(o, 0xa2, 0x33, 0x37)
+			o = msgp.AppendBool(o, z.Detached)
 		}
 	}
 	return
@@ -5927,6 +6568,12 @@ func (z *JobSpec) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				err = msgp.WrapError(err, "TimeGranted")
 				return
 			}
+		case "37":
+			z.Detached, bts, err = msgp.ReadBoolBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Detached")
+				return
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -5945,7 +6592,7 @@ func (z *JobSpec) Msgsize() (s int) {
 	for za0001 := range z.Args {
 		s += msgp.StringPrefixSize + len(z.Args[za0001])
 	}
-	s += 3 + msgp.StringPrefixSize + len(z.SubmitLine) + 3 + msgp.StringPrefixSize + len(z.WorkDir) + 3 + msgp.StringPrefixSize + len(z.SubmitHost) + 3 + msgp.IntSize + 3 + z.IO.Msgsize() + 3 + z.Process.Msgsize() + 3 + msgp.BoolSize + 3 + msgp.BoolSize
+	s += 3 + msgp.StringPrefixSize + len(z.SubmitLine) + 3 + msgp.StringPrefixSize + len(z.WorkDir) + 3 + msgp.StringPrefixSize + len(z.SubmitHost) + 3 + msgp.IntSize + 3 + z.IO.Msgsize() + 3 + z.Process.Msgsize() + 3 + msgp.BoolSize + 3 + msgp.BoolSize + 3 + msgp.BoolSize
 	return
 }
 
@@ -13287,8 +13934,8 @@ func (z Setting) Msgsize() (s int) {
 func (z *Settings) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(43)
-	var zb0001Mask uint64 /* 43 bits */
+	zb0001Len := uint32(44)
+	var zb0001Mask uint64 /* 44 bits */
 	_ = zb0001Mask
 	if z.ClusterName == "" {
 		zb0001Len--
@@ -13788,6 +14435,13 @@ func (z *Settings) MarshalMsg(b []byte) (o []byte, err error) {
 			err = msgp.WrapError(err, "Accounting")
 			return
 		}
+		// string "45"
+		o = append(o, 0xa2, 0x34, 0x35)
+		o, err = z.Hooks.MarshalMsg(o)
+		if err != nil {
+			err = msgp.WrapError(err, "Hooks")
+			return
+		}
 	}
 	return
 }
@@ -14276,6 +14930,12 @@ func (z *Settings) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				err = msgp.WrapError(err, "Accounting")
 				return
 			}
+		case "45":
+			bts, err = z.Hooks.UnmarshalMsg(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Hooks")
+				return
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -14306,7 +14966,7 @@ func (z *Settings) Msgsize() (s int) {
 	for za0004 := range z.Licenses {
 		s += 1 + 2 + msgp.StringPrefixSize + len(z.Licenses[za0004].Name) + 2 + msgp.Int64Size
 	}
-	s += 3 + msgp.ArrayHeaderSize + (len(z.PropagateLimits) * (msgp.IntSize)) + 3 + msgp.BoolSize + 3 + msgp.StringPrefixSize + len(z.TmpFS) + 3 + msgp.StringPrefixSize + len(z.MailProg) + 3 + msgp.StringPrefixSize + len(z.MailDomain) + 3 + msgp.StringPrefixSize + len(z.MailServer) + 3 + msgp.StringPrefixSize + len(z.MailFrom) + 3 + z.Weights.Msgsize() + 3 + msgp.BoolSize + 3 + msgp.Uint8Size + 3 + msgp.Uint8Size + 3 + msgp.Int64Size + 3 + z.Accounting.Msgsize()
+	s += 3 + msgp.ArrayHeaderSize + (len(z.PropagateLimits) * (msgp.IntSize)) + 3 + msgp.BoolSize + 3 + msgp.StringPrefixSize + len(z.TmpFS) + 3 + msgp.StringPrefixSize + len(z.MailProg) + 3 + msgp.StringPrefixSize + len(z.MailDomain) + 3 + msgp.StringPrefixSize + len(z.MailServer) + 3 + msgp.StringPrefixSize + len(z.MailFrom) + 3 + z.Weights.Msgsize() + 3 + msgp.BoolSize + 3 + msgp.Uint8Size + 3 + msgp.Uint8Size + 3 + msgp.Int64Size + 3 + z.Accounting.Msgsize() + 3 + z.Hooks.Msgsize()
 	return
 }
 

@@ -69,6 +69,7 @@ type Settings struct {
 	PreemptMode       PreemptMode       `msg:"42,omitempty"`
 	PreemptExemptTime Duration          `msg:"43,omitempty"`
 	Accounting        Accounting        `msg:"44,omitempty"`
+	Hooks             Hooks             `msg:"45"`
 }
 
 // EnforcePartLimits tells when a job beyond its partitions' limits is refused, rather than left pending.

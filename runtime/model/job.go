@@ -58,6 +58,8 @@ type Job struct {
 	Stopped      bool        `msg:"47,omitempty"` // while running: its steps were sent SIGSTOP, and no SIGCONT since
 	RequeueHold  bool        `msg:"48,omitempty"` // it is being requeued by requeuehold
 	Claims       bool        `msg:"49,omitempty"` // jobs have been preempted for it, so it goes before the rest of its tier
+	Configuring  bool        `msg:"50,omitempty"` // while running: PrologSlurmctld has not ended, and its nodes have not been told of it
+	PrologFailed bool        `msg:"51,omitempty"` // it is being requeued and held for that
 }
 
 // Hash identifies a stored script or environment by its SHA-256, as raw bytes.

@@ -38,6 +38,7 @@ type JobSpec struct {
 	Process          Process   `msg:"34"`
 	LoginEnv         bool      `msg:"35,omitempty"` // start from the owner's login environment, with the payload's variables on top
 	TimeGranted      bool      `msg:"36,omitempty"` // an administrator set TimeLimit, so it may exceed the partition's MaxTime
+	Detached         bool      `msg:"37,omitempty"` // salloc --no-shell: once it runs, it needs no command to hold it
 }
 
 // Payload is the bulk of a batch job. The controller stores each part once, by its hash.

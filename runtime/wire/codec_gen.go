@@ -1031,8 +1031,8 @@ func (z *ConfigList) Msgsize() (s int) {
 func (z *Control) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(6)
-	var zb0001Mask uint8 /* 6 bits */
+	zb0001Len := uint32(8)
+	var zb0001Mask uint8 /* 8 bits */
 	_ = zb0001Mask
 	if z.Suspended == false {
 		zb0001Len--
@@ -1090,6 +1090,20 @@ func (z *Control) MarshalMsg(b []byte) (o []byte, err error) {
 		o, err = z.Limit.MarshalMsg(o)
 		if err != nil {
 			err = msgp.WrapError(err, "Limit")
+			return
+		}
+		// string "7"
+		o = append(o, 0xa1, 0x37)
+		o, err = z.Exit.MarshalMsg(o)
+		if err != nil {
+			err = msgp.WrapError(err, "Exit")
+			return
+		}
+		// string "8"
+		o = append(o, 0xa1, 0x38)
+		o, err = z.DerivedExit.MarshalMsg(o)
+		if err != nil {
+			err = msgp.WrapError(err, "DerivedExit")
 			return
 		}
 	}
@@ -1163,6 +1177,18 @@ func (z *Control) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				err = msgp.WrapError(err, "Limit")
 				return
 			}
+		case "7":
+			bts, err = z.Exit.UnmarshalMsg(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Exit")
+				return
+			}
+		case "8":
+			bts, err = z.DerivedExit.UnmarshalMsg(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "DerivedExit")
+				return
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -1181,7 +1207,7 @@ func (z *Control) Msgsize() (s int) {
 	for za0001 := range z.Cancel {
 		s += z.Cancel[za0001].Msgsize()
 	}
-	s += 2 + z.Limit.Msgsize()
+	s += 2 + z.Limit.Msgsize() + 2 + z.Exit.Msgsize() + 2 + z.DerivedExit.Msgsize()
 	return
 }
 
@@ -3229,8 +3255,8 @@ func (z *JobsChanged) Msgsize() (s int) {
 func (z *Launch) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(10)
-	var zb0001Mask uint16 /* 10 bits */
+	zb0001Len := uint32(15)
+	var zb0001Mask uint16 /* 15 bits */
 	_ = zb0001Mask
 	if z.Argv == nil {
 		zb0001Len--
@@ -3259,6 +3285,26 @@ func (z *Launch) MarshalMsg(b []byte) (o []byte, err error) {
 	if z.PreserveEnv == false {
 		zb0001Len--
 		zb0001Mask |= 0x200
+	}
+	if z.TaskArgv == nil {
+		zb0001Len--
+		zb0001Mask |= 0x400
+	}
+	if z.Terminal == nil {
+		zb0001Len--
+		zb0001Mask |= 0x800
+	}
+	if z.Unbuffered == false {
+		zb0001Len--
+		zb0001Mask |= 0x1000
+	}
+	if z.TaskProlog == "" {
+		zb0001Len--
+		zb0001Mask |= 0x2000
+	}
+	if z.TaskEpilog == "" {
+		zb0001Len--
+		zb0001Mask |= 0x4000
 	}
 	// variable map header, size zb0001Len
 	o = append(o, 0x80|uint8(zb0001Len))
@@ -3327,6 +3373,68 @@ func (z *Launch) MarshalMsg(b []byte) (o []byte, err error) {
 			// string "10"
 			o = append(o, 0xa2, 0x31, 0x30)
 			o = msgp.AppendBool(o, z.PreserveEnv)
+		}
+		if (zb0001Mask & 0x400) == 0 { // if not omitted
+			// string "11"
+			o = append(o, 0xa2, 0x31, 0x31)
+			o = msgp.AppendArrayHeader(o, uint32(len(z.TaskArgv)))
+			for za0002 := range z.TaskArgv {
+				o = msgp.AppendArrayHeader(o, uint32(len(z.TaskArgv[za0002])))
+				for za0003 := range z.TaskArgv[za0002] {
+					o = msgp.AppendString(o, z.TaskArgv[za0002][za0003])
+				}
+			}
+		}
+		if (zb0001Mask & 0x800) == 0 { // if not omitted
+			// string "12"
+			o = append(o, 0xa2, 0x31, 0x32)
+			if z.Terminal == nil {
+				o = msgp.AppendNil(o)
+			} else {
+				// check for omitted fields
+				zb0002Len := uint32(2)
+				var zb0002Mask uint8 /* 2 bits */
+				_ = zb0002Mask
+				if z.Terminal.Rows == 0 {
+					zb0002Len--
+					zb0002Mask |= 0x1
+				}
+				if z.Terminal.Columns == 0 {
+					zb0002Len--
+					zb0002Mask |= 0x2
+				}
+				// variable map header, size zb0002Len
+				o = append(o, 0x80|uint8(zb0002Len))
+
+				// skip if no fields are to be emitted
+				if zb0002Len != 0 {
+					if (zb0002Mask & 0x1) == 0 { // if not omitted
+						// string "1"
+						o = append(o, 0xa1, 0x31)
+						o = msgp.AppendUint16(o, z.Terminal.Rows)
+					}
+					if (zb0002Mask & 0x2) == 0 { // if not omitted
+						// string "2"
+						o = append(o, 0xa1, 0x32)
+						o = msgp.AppendUint16(o, z.Terminal.Columns)
+					}
+				}
+			}
+		}
+		if (zb0001Mask & 0x1000) == 0 { // if not omitted
+			// string "13"
+			o = append(o, 0xa2, 0x31, 0x33)
+			o = msgp.AppendBool(o, z.Unbuffered)
+		}
+		if (zb0001Mask & 0x2000) == 0 { // if not omitted
+			// string "14"
+			o = append(o, 0xa2, 0x31, 0x34)
+			o = msgp.AppendString(o, z.TaskProlog)
+		}
+		if (zb0001Mask & 0x4000) == 0 { // if not omitted
+			// string "15"
+			o = append(o, 0xa2, 0x31, 0x35)
+			o = msgp.AppendString(o, z.TaskEpilog)
 		}
 	}
 	return
@@ -3434,6 +3542,102 @@ func (z *Launch) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				err = msgp.WrapError(err, "PreserveEnv")
 				return
 			}
+		case "11":
+			var zb0003 uint32
+			zb0003, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "TaskArgv")
+				return
+			}
+			if cap(z.TaskArgv) >= int(zb0003) {
+				z.TaskArgv = (z.TaskArgv)[:zb0003]
+			} else {
+				z.TaskArgv = make([][]string, zb0003)
+			}
+			for za0002 := range z.TaskArgv {
+				var zb0004 uint32
+				zb0004, bts, err = msgp.ReadArrayHeaderBytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "TaskArgv", za0002)
+					return
+				}
+				if cap(z.TaskArgv[za0002]) >= int(zb0004) {
+					z.TaskArgv[za0002] = (z.TaskArgv[za0002])[:zb0004]
+				} else {
+					z.TaskArgv[za0002] = make([]string, zb0004)
+				}
+				for za0003 := range z.TaskArgv[za0002] {
+					z.TaskArgv[za0002][za0003], bts, err = msgp.ReadStringBytes(bts)
+					if err != nil {
+						err = msgp.WrapError(err, "TaskArgv", za0002, za0003)
+						return
+					}
+				}
+			}
+		case "12":
+			if msgp.IsNil(bts) {
+				bts, err = msgp.ReadNilBytes(bts)
+				if err != nil {
+					return
+				}
+				z.Terminal = nil
+			} else {
+				if z.Terminal == nil {
+					z.Terminal = new(Window)
+				}
+				var zb0005 uint32
+				zb0005, bts, err = msgp.ReadMapHeaderBytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Terminal")
+					return
+				}
+				for zb0005 > 0 {
+					zb0005--
+					field, bts, err = msgp.ReadMapKeyZC(bts)
+					if err != nil {
+						err = msgp.WrapError(err, "Terminal")
+						return
+					}
+					switch msgp.UnsafeString(field) {
+					case "1":
+						z.Terminal.Rows, bts, err = msgp.ReadUint16Bytes(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "Terminal", "Rows")
+							return
+						}
+					case "2":
+						z.Terminal.Columns, bts, err = msgp.ReadUint16Bytes(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "Terminal", "Columns")
+							return
+						}
+					default:
+						bts, err = msgp.Skip(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "Terminal")
+							return
+						}
+					}
+				}
+			}
+		case "13":
+			z.Unbuffered, bts, err = msgp.ReadBoolBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Unbuffered")
+				return
+			}
+		case "14":
+			z.TaskProlog, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "TaskProlog")
+				return
+			}
+		case "15":
+			z.TaskEpilog, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "TaskEpilog")
+				return
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -3458,7 +3662,20 @@ func (z *Launch) Msgsize() (s int) {
 	} else {
 		s += msgp.IntSize
 	}
-	s += 2 + msgp.BoolSize + 3 + msgp.BoolSize
+	s += 2 + msgp.BoolSize + 3 + msgp.BoolSize + 3 + msgp.ArrayHeaderSize
+	for za0002 := range z.TaskArgv {
+		s += msgp.ArrayHeaderSize
+		for za0003 := range z.TaskArgv[za0002] {
+			s += msgp.StringPrefixSize + len(z.TaskArgv[za0002][za0003])
+		}
+	}
+	s += 3
+	if z.Terminal == nil {
+		s += msgp.NilSize
+	} else {
+		s += 1 + 2 + msgp.Uint16Size + 2 + msgp.Uint16Size
+	}
+	s += 3 + msgp.BoolSize + 3 + msgp.StringPrefixSize + len(z.TaskProlog) + 3 + msgp.StringPrefixSize + len(z.TaskEpilog)
 	return
 }
 
@@ -5578,8 +5795,8 @@ func (z Reconfigure) Msgsize() (s int) {
 func (z *Reports) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(3)
-	var zb0001Mask uint8 /* 3 bits */
+	zb0001Len := uint32(4)
+	var zb0001Mask uint8 /* 4 bits */
 	_ = zb0001Mask
 	if z.Results == nil {
 		zb0001Len--
@@ -5592,6 +5809,10 @@ func (z *Reports) MarshalMsg(b []byte) (o []byte, err error) {
 	if z.Load == nil {
 		zb0001Len--
 		zb0001Mask |= 0x4
+	}
+	if z.Failures == nil {
+		zb0001Len--
+		zb0001Mask |= 0x8
 	}
 	// variable map header, size zb0001Len
 	o = append(o, 0x80|uint8(zb0001Len))
@@ -5631,6 +5852,18 @@ func (z *Reports) MarshalMsg(b []byte) (o []byte, err error) {
 				o, err = z.Load.MarshalMsg(o)
 				if err != nil {
 					err = msgp.WrapError(err, "Load")
+					return
+				}
+			}
+		}
+		if (zb0001Mask & 0x8) == 0 { // if not omitted
+			// string "4"
+			o = append(o, 0xa1, 0x34)
+			o = msgp.AppendArrayHeader(o, uint32(len(z.Failures)))
+			for za0003 := range z.Failures {
+				o, err = z.Failures[za0003].MarshalMsg(o)
+				if err != nil {
+					err = msgp.WrapError(err, "Failures", za0003)
 					return
 				}
 			}
@@ -5712,6 +5945,25 @@ func (z *Reports) UnmarshalMsg(bts []byte) (o []byte, err error) {
 					return
 				}
 			}
+		case "4":
+			var zb0004 uint32
+			zb0004, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Failures")
+				return
+			}
+			if cap(z.Failures) >= int(zb0004) {
+				z.Failures = (z.Failures)[:zb0004]
+			} else {
+				z.Failures = make([]model.HookFailure, zb0004)
+			}
+			for za0003 := range z.Failures {
+				bts, err = z.Failures[za0003].UnmarshalMsg(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Failures", za0003)
+					return
+				}
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -5739,6 +5991,10 @@ func (z *Reports) Msgsize() (s int) {
 		s += msgp.NilSize
 	} else {
 		s += z.Load.Msgsize()
+	}
+	s += 2 + msgp.ArrayHeaderSize
+	for za0003 := range z.Failures {
+		s += z.Failures[za0003].Msgsize()
 	}
 	return
 }
@@ -6129,8 +6385,8 @@ func (z *Start) Msgsize() (s int) {
 func (z *StepEvent) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(2)
-	var zb0001Mask uint8 /* 2 bits */
+	zb0001Len := uint32(4)
+	var zb0001Mask uint8 /* 4 bits */
 	_ = zb0001Mask
 	if z.Job == nil {
 		zb0001Len--
@@ -6139,6 +6395,14 @@ func (z *StepEvent) MarshalMsg(b []byte) (o []byte, err error) {
 	if z.Grant == nil {
 		zb0001Len--
 		zb0001Mask |= 0x2
+	}
+	if z.Prolog == "" {
+		zb0001Len--
+		zb0001Mask |= 0x4
+	}
+	if z.Epilog == "" {
+		zb0001Len--
+		zb0001Mask |= 0x8
 	}
 	// variable map header, size zb0001Len
 	o = append(o, 0x80|uint8(zb0001Len))
@@ -6193,6 +6457,16 @@ func (z *StepEvent) MarshalMsg(b []byte) (o []byte, err error) {
 					}
 				}
 			}
+		}
+		if (zb0001Mask & 0x4) == 0 { // if not omitted
+			// string "3"
+			o = append(o, 0xa1, 0x33)
+			o = msgp.AppendString(o, z.Prolog)
+		}
+		if (zb0001Mask & 0x8) == 0 { // if not omitted
+			// string "4"
+			o = append(o, 0xa1, 0x34)
+			o = msgp.AppendString(o, z.Epilog)
 		}
 	}
 	return
@@ -6279,6 +6553,18 @@ func (z *StepEvent) UnmarshalMsg(bts []byte) (o []byte, err error) {
 					}
 				}
 			}
+		case "3":
+			z.Prolog, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Prolog")
+				return
+			}
+		case "4":
+			z.Epilog, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Epilog")
+				return
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -6305,6 +6591,7 @@ func (z *StepEvent) Msgsize() (s int) {
 	} else {
 		s += 1 + 2 + msgp.BytesPrefixSize + len(z.Grant.Step) + 2 + msgp.BytesPrefixSize + len(z.Grant.Signature)
 	}
+	s += 2 + msgp.StringPrefixSize + len(z.Prolog) + 2 + msgp.StringPrefixSize + len(z.Epilog)
 	return
 }
 
@@ -6312,8 +6599,8 @@ func (z *StepEvent) Msgsize() (s int) {
 func (z *StepInput) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(6)
-	var zb0001Mask uint8 /* 6 bits */
+	zb0001Len := uint32(7)
+	var zb0001Mask uint8 /* 7 bits */
 	_ = zb0001Mask
 	if z.Received == 0 {
 		zb0001Len--
@@ -6334,6 +6621,10 @@ func (z *StepInput) MarshalMsg(b []byte) (o []byte, err error) {
 	if z.Terminate == false {
 		zb0001Len--
 		zb0001Mask |= 0x20
+	}
+	if z.Window == nil {
+		zb0001Len--
+		zb0001Mask |= 0x40
 	}
 	// variable map header, size zb0001Len
 	o = append(o, 0x80|uint8(zb0001Len))
@@ -6371,6 +6662,42 @@ func (z *StepInput) MarshalMsg(b []byte) (o []byte, err error) {
 			// string "6"
 			o = append(o, 0xa1, 0x36)
 			o = msgp.AppendBool(o, z.Terminate)
+		}
+		if (zb0001Mask & 0x40) == 0 { // if not omitted
+			// string "7"
+			o = append(o, 0xa1, 0x37)
+			if z.Window == nil {
+				o = msgp.AppendNil(o)
+			} else {
+				// check for omitted fields
+				zb0002Len := uint32(2)
+				var zb0002Mask uint8 /* 2 bits */
+				_ = zb0002Mask
+				if z.Window.Rows == 0 {
+					zb0002Len--
+					zb0002Mask |= 0x1
+				}
+				if z.Window.Columns == 0 {
+					zb0002Len--
+					zb0002Mask |= 0x2
+				}
+				// variable map header, size zb0002Len
+				o = append(o, 0x80|uint8(zb0002Len))
+
+				// skip if no fields are to be emitted
+				if zb0002Len != 0 {
+					if (zb0002Mask & 0x1) == 0 { // if not omitted
+						// string "1"
+						o = append(o, 0xa1, 0x31)
+						o = msgp.AppendUint16(o, z.Window.Rows)
+					}
+					if (zb0002Mask & 0x2) == 0 { // if not omitted
+						// string "2"
+						o = append(o, 0xa1, 0x32)
+						o = msgp.AppendUint16(o, z.Window.Columns)
+					}
+				}
+			}
 		}
 	}
 	return
@@ -6430,6 +6757,52 @@ func (z *StepInput) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				err = msgp.WrapError(err, "Terminate")
 				return
 			}
+		case "7":
+			if msgp.IsNil(bts) {
+				bts, err = msgp.ReadNilBytes(bts)
+				if err != nil {
+					return
+				}
+				z.Window = nil
+			} else {
+				if z.Window == nil {
+					z.Window = new(Window)
+				}
+				var zb0002 uint32
+				zb0002, bts, err = msgp.ReadMapHeaderBytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Window")
+					return
+				}
+				for zb0002 > 0 {
+					zb0002--
+					field, bts, err = msgp.ReadMapKeyZC(bts)
+					if err != nil {
+						err = msgp.WrapError(err, "Window")
+						return
+					}
+					switch msgp.UnsafeString(field) {
+					case "1":
+						z.Window.Rows, bts, err = msgp.ReadUint16Bytes(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "Window", "Rows")
+							return
+						}
+					case "2":
+						z.Window.Columns, bts, err = msgp.ReadUint16Bytes(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "Window", "Columns")
+							return
+						}
+					default:
+						bts, err = msgp.Skip(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "Window")
+							return
+						}
+					}
+				}
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -6444,7 +6817,12 @@ func (z *StepInput) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *StepInput) Msgsize() (s int) {
-	s = 1 + 2 + msgp.Uint64Size + 2 + msgp.BytesPrefixSize + len(z.Data) + 2 + msgp.Uint64Size + 2 + msgp.BoolSize + 2 + z.Signal.Msgsize() + 2 + msgp.BoolSize
+	s = 1 + 2 + msgp.Uint64Size + 2 + msgp.BytesPrefixSize + len(z.Data) + 2 + msgp.Uint64Size + 2 + msgp.BoolSize + 2 + z.Signal.Msgsize() + 2 + msgp.BoolSize + 2
+	if z.Window == nil {
+		s += msgp.NilSize
+	} else {
+		s += 1 + 2 + msgp.Uint16Size + 2 + msgp.Uint16Size
+	}
 	return
 }
 
@@ -7367,5 +7745,87 @@ func (z *WaitJob) UnmarshalMsg(bts []byte) (o []byte, err error) {
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *WaitJob) Msgsize() (s int) {
 	s = 1 + 2 + z.ID.Msgsize()
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
+func (z Window) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// check for omitted fields
+	zb0001Len := uint32(2)
+	var zb0001Mask uint8 /* 2 bits */
+	_ = zb0001Mask
+	if z.Rows == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x1
+	}
+	if z.Columns == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x2
+	}
+	// variable map header, size zb0001Len
+	o = append(o, 0x80|uint8(zb0001Len))
+
+	// skip if no fields are to be emitted
+	if zb0001Len != 0 {
+		if (zb0001Mask & 0x1) == 0 { // if not omitted
+			// string "1"
+			o = append(o, 0xa1, 0x31)
+			o = msgp.AppendUint16(o, z.Rows)
+		}
+		if (zb0001Mask & 0x2) == 0 { // if not omitted
+			// string "2"
+			o = append(o, 0xa1, 0x32)
+			o = msgp.AppendUint16(o, z.Columns)
+		}
+	}
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *Window) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var field []byte
+	_ = field
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	for zb0001 > 0 {
+		zb0001--
+		field, bts, err = msgp.ReadMapKeyZC(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		switch msgp.UnsafeString(field) {
+		case "1":
+			z.Rows, bts, err = msgp.ReadUint16Bytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Rows")
+				return
+			}
+		case "2":
+			z.Columns, bts, err = msgp.ReadUint16Bytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Columns")
+				return
+			}
+		default:
+			bts, err = msgp.Skip(bts)
+			if err != nil {
+				err = msgp.WrapError(err)
+				return
+			}
+		}
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z Window) Msgsize() (s int) {
+	s = 1 + 2 + msgp.Uint16Size + 2 + msgp.Uint16Size
 	return
 }

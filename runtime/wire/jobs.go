@@ -78,8 +78,10 @@ func (*CreateStep) Op() Op { return OpCreateStep }
 
 // StepEvent tells srun of its step.
 type StepEvent struct {
-	Job   *model.Job `msg:"1,omitempty"`
-	Grant *Grant     `msg:"2,omitempty"`
+	Job    *model.Job `msg:"1,omitempty"`
+	Grant  *Grant     `msg:"2,omitempty"`
+	Prolog string     `msg:"3,omitempty"` // with Grant: SrunProlog
+	Epilog string     `msg:"4,omitempty"` // with Grant: SrunEpilog
 }
 
 // Grant entitles a job's owner to launch one step on its nodes.

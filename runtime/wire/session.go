@@ -64,8 +64,10 @@ type Control struct {
 	End model.JobState `msg:"4,omitempty"`
 	// Cancel lists steps to kill. The node reports a result for each, even for one that never reached
 	// it, and will not launch it later.
-	Cancel []model.StepID `msg:"5,omitempty"`
-	Limit  model.Time     `msg:"6,omitempty"` // when its time limit is reached, which is before Deadline by OverTimeLimit; zero for Deadline
+	Cancel      []model.StepID   `msg:"5,omitempty"`
+	Limit       model.Time       `msg:"6,omitempty"` // when its time limit is reached, which is before Deadline by OverTimeLimit; zero for Deadline
+	Exit        model.ExitStatus `msg:"7,omitempty"` // with End: this and DerivedExit are the job's, for the epilog
+	DerivedExit model.ExitStatus `msg:"8,omitempty"`
 }
 
 // SignalOrder sends a signal to a job's processes. It is not repeated after a reconnect.
@@ -81,7 +83,8 @@ type SignalOrder struct {
 // The end of a batch script ends the job: its node ends the job's other steps there without waiting for an
 // order, so that a short job's result and release travel together.
 type Reports struct {
-	Results  []model.StepResult `msg:"1,omitempty"`
-	Released []model.Attempt    `msg:"2,omitempty"` // nothing of these is left on the node
-	Load     *model.NodeLoad    `msg:"3,omitempty"`
+	Results  []model.StepResult  `msg:"1,omitempty"`
+	Released []model.Attempt     `msg:"2,omitempty"` // nothing of these is left on the node
+	Load     *model.NodeLoad     `msg:"3,omitempty"`
+	Failures []model.HookFailure `msg:"4,omitempty"` // taken before the rest
 }

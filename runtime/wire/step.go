@@ -37,6 +37,11 @@ type Launch struct {
 	InputRank   *int           `msg:"8,omitempty"`  // the only task that gets srun's input; nil for all
 	Label       bool           `msg:"9,omitempty"`  // lines in the files of IO start with the task's rank
 	PreserveEnv bool           `msg:"10,omitempty"` // the counts of nodes and tasks in Env stay as they are
+	TaskArgv    [][]string     `msg:"11,omitempty"` // if set, it replaces Argv for each of this node's tasks in turn
+	Terminal    *Window        `msg:"12,omitempty"` // if set, task 0 gets a terminal of this size, and the others no streams
+	Unbuffered  bool           `msg:"13,omitempty"` // standard output that goes to srun is a terminal
+	TaskProlog  string         `msg:"14,omitempty"`
+	TaskEpilog  string         `msg:"15,omitempty"`
 }
 
 // InputWindow is how many bytes of input srun may send beyond StepNews.InputTaken.
@@ -54,6 +59,7 @@ type StepInput struct {
 	EOF       bool         `msg:"4,omitempty"` // the input ends after Data
 	Signal    model.Signal `msg:"5,omitempty"` // for all of the step's processes on the node; SIGKILL cancels the step there
 	Terminate bool         `msg:"6,omitempty"` // cancel the step with SIGTERM, and with SIGKILL after KillWait
+	Window    *Window      `msg:"7,omitempty"` // the new size of Launch.Terminal
 }
 
 // StepNews is a message from a node to srun.
@@ -73,4 +79,10 @@ type TaskEvent struct {
 	Exit        *model.ExitStatus `msg:"4,omitempty"` // it comes after all that the task itself wrote
 	OutOfMemory bool              `msg:"5,omitempty"` // with Exit: the task was killed for want of memory
 	Ending      model.JobState    `msg:"6,omitempty"` // unless Pending: the node has begun to kill the step, which ends in this state
+}
+
+// Window is the size of a terminal.
+type Window struct {
+	Rows    uint16 `msg:"1,omitempty"`
+	Columns uint16 `msg:"2,omitempty"`
 }

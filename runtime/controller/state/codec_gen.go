@@ -510,8 +510,8 @@ func (z ClearUsage) Msgsize() (s int) {
 func (z *Command) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(19)
-	var zb0001Mask uint32 /* 19 bits */
+	zb0001Len := uint32(20)
+	var zb0001Mask uint32 /* 20 bits */
 	_ = zb0001Mask
 	if z.Format == 0 {
 		zb0001Len--
@@ -584,6 +584,10 @@ func (z *Command) MarshalMsg(b []byte) (o []byte, err error) {
 	if z.ClearUsage == nil {
 		zb0001Len--
 		zb0001Mask |= 0x40000
+	}
+	if z.EndProlog == nil {
+		zb0001Len--
+		zb0001Mask |= 0x80000
 	}
 	// variable map header, size zb0001Len
 	o = msgp.AppendMapHeader(o, zb0001Len)
@@ -1035,6 +1039,40 @@ func (z *Command) MarshalMsg(b []byte) (o []byte, err error) {
 				// map header, size 0
 				_ = z.ClearUsage
 				o = append(o, 0x80)
+			}
+		}
+		if (zb0001Mask & 0x80000) == 0 { // if not omitted
+			// string "20"
+			o = append(o, 0xa2, 0x32, 0x30)
+			if z.EndProlog == nil {
+				o = msgp.AppendNil(o)
+			} else {
+				// check for omitted fields
+				zb0014Len := uint32(2)
+				var zb0014Mask uint8 /* 2 bits */
+				_ = zb0014Mask
+				if z.EndProlog.Failed == false {
+					zb0014Len--
+					zb0014Mask |= 0x2
+				}
+				// variable map header, size zb0014Len
+				o = append(o, 0x80|uint8(zb0014Len))
+
+				// skip if no fields are to be emitted
+				if zb0014Len != 0 {
+					// string "1"
+					o = append(o, 0xa1, 0x31)
+					o, err = z.EndProlog.Attempt.MarshalMsg(o)
+					if err != nil {
+						err = msgp.WrapError(err, "EndProlog", "Attempt")
+						return
+					}
+					if (zb0014Mask & 0x2) == 0 { // if not omitted
+						// string "2"
+						o = append(o, 0xa1, 0x32)
+						o = msgp.AppendBool(o, z.EndProlog.Failed)
+					}
+				}
 			}
 		}
 	}
@@ -1720,6 +1758,52 @@ func (z *Command) UnmarshalMsg(bts []byte) (o []byte, err error) {
 					}
 				}
 			}
+		case "20":
+			if msgp.IsNil(bts) {
+				bts, err = msgp.ReadNilBytes(bts)
+				if err != nil {
+					return
+				}
+				z.EndProlog = nil
+			} else {
+				if z.EndProlog == nil {
+					z.EndProlog = new(EndProlog)
+				}
+				var zb0016 uint32
+				zb0016, bts, err = msgp.ReadMapHeaderBytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "EndProlog")
+					return
+				}
+				for zb0016 > 0 {
+					zb0016--
+					field, bts, err = msgp.ReadMapKeyZC(bts)
+					if err != nil {
+						err = msgp.WrapError(err, "EndProlog")
+						return
+					}
+					switch msgp.UnsafeString(field) {
+					case "1":
+						bts, err = z.EndProlog.Attempt.UnmarshalMsg(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "EndProlog", "Attempt")
+							return
+						}
+					case "2":
+						z.EndProlog.Failed, bts, err = msgp.ReadBoolBytes(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "EndProlog", "Failed")
+							return
+						}
+					default:
+						bts, err = msgp.Skip(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "EndProlog")
+							return
+						}
+					}
+				}
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -1851,6 +1935,12 @@ func (z *Command) Msgsize() (s int) {
 		s += msgp.NilSize
 	} else {
 		s += 1
+	}
+	s += 3
+	if z.EndProlog == nil {
+		s += msgp.NilSize
+	} else {
+		s += 1 + 2 + z.EndProlog.Attempt.Msgsize() + 2 + msgp.BoolSize
 	}
 	return
 }
@@ -2254,6 +2344,86 @@ func (z *EndExhausted) Msgsize() (s int) {
 }
 
 // MarshalMsg implements msgp.Marshaler
+func (z *EndProlog) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// check for omitted fields
+	zb0001Len := uint32(2)
+	var zb0001Mask uint8 /* 2 bits */
+	_ = zb0001Mask
+	if z.Failed == false {
+		zb0001Len--
+		zb0001Mask |= 0x2
+	}
+	// variable map header, size zb0001Len
+	o = append(o, 0x80|uint8(zb0001Len))
+
+	// skip if no fields are to be emitted
+	if zb0001Len != 0 {
+		// string "1"
+		o = append(o, 0xa1, 0x31)
+		o, err = z.Attempt.MarshalMsg(o)
+		if err != nil {
+			err = msgp.WrapError(err, "Attempt")
+			return
+		}
+		if (zb0001Mask & 0x2) == 0 { // if not omitted
+			// string "2"
+			o = append(o, 0xa1, 0x32)
+			o = msgp.AppendBool(o, z.Failed)
+		}
+	}
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *EndProlog) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var field []byte
+	_ = field
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	for zb0001 > 0 {
+		zb0001--
+		field, bts, err = msgp.ReadMapKeyZC(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		switch msgp.UnsafeString(field) {
+		case "1":
+			bts, err = z.Attempt.UnmarshalMsg(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Attempt")
+				return
+			}
+		case "2":
+			z.Failed, bts, err = msgp.ReadBoolBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Failed")
+				return
+			}
+		default:
+			bts, err = msgp.Skip(bts)
+			if err != nil {
+				err = msgp.WrapError(err)
+				return
+			}
+		}
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z *EndProlog) Msgsize() (s int) {
+	s = 1 + 2 + z.Attempt.Msgsize() + 2 + msgp.BoolSize
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
 func (z *Finish) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
@@ -2536,8 +2706,8 @@ func (z *Reply) Msgsize() (s int) {
 func (z *Report) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(4)
-	var zb0001Mask uint8 /* 4 bits */
+	zb0001Len := uint32(5)
+	var zb0001Mask uint8 /* 5 bits */
 	_ = zb0001Mask
 	if z.Node == "" {
 		zb0001Len--
@@ -2554,6 +2724,10 @@ func (z *Report) MarshalMsg(b []byte) (o []byte, err error) {
 	if z.Released == nil {
 		zb0001Len--
 		zb0001Mask |= 0x8
+	}
+	if z.Failures == nil {
+		zb0001Len--
+		zb0001Mask |= 0x10
 	}
 	// variable map header, size zb0001Len
 	o = append(o, 0x80|uint8(zb0001Len))
@@ -2598,6 +2772,18 @@ func (z *Report) MarshalMsg(b []byte) (o []byte, err error) {
 				o, err = z.Released[za0002].MarshalMsg(o)
 				if err != nil {
 					err = msgp.WrapError(err, "Released", za0002)
+					return
+				}
+			}
+		}
+		if (zb0001Mask & 0x10) == 0 { // if not omitted
+			// string "5"
+			o = append(o, 0xa1, 0x35)
+			o = msgp.AppendArrayHeader(o, uint32(len(z.Failures)))
+			for za0003 := range z.Failures {
+				o, err = z.Failures[za0003].MarshalMsg(o)
+				if err != nil {
+					err = msgp.WrapError(err, "Failures", za0003)
 					return
 				}
 			}
@@ -2685,6 +2871,25 @@ func (z *Report) UnmarshalMsg(bts []byte) (o []byte, err error) {
 					return
 				}
 			}
+		case "5":
+			var zb0004 uint32
+			zb0004, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Failures")
+				return
+			}
+			if cap(z.Failures) >= int(zb0004) {
+				z.Failures = (z.Failures)[:zb0004]
+			} else {
+				z.Failures = make([]model.HookFailure, zb0004)
+			}
+			for za0003 := range z.Failures {
+				bts, err = z.Failures[za0003].UnmarshalMsg(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Failures", za0003)
+					return
+				}
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -2712,6 +2917,10 @@ func (z *Report) Msgsize() (s int) {
 	s += 2 + msgp.ArrayHeaderSize
 	for za0002 := range z.Released {
 		s += z.Released[za0002].Msgsize()
+	}
+	s += 2 + msgp.ArrayHeaderSize
+	for za0003 := range z.Failures {
+		s += z.Failures[za0003].Msgsize()
 	}
 	return
 }

@@ -33,6 +33,7 @@ type Command struct {
 	CancelStep   *CancelStep       `msg:"17,omitempty"`
 	EndExhausted *EndExhausted     `msg:"18,omitempty"`
 	ClearUsage   *ClearUsage       `msg:"19,omitempty"`
+	EndProlog    *EndProlog        `msg:"20,omitempty"`
 }
 
 // Actor is who asked for a command.
@@ -109,10 +110,17 @@ type ChangeJobs struct {
 
 // Report carries news from a node. Facts are there when it registers.
 type Report struct {
-	Node     string             `msg:"1,omitempty"`
-	Facts    *model.NodeFacts   `msg:"2,omitempty"`
-	Results  []model.StepResult `msg:"3,omitempty"`
-	Released []model.Attempt    `msg:"4,omitempty"`
+	Node     string              `msg:"1,omitempty"`
+	Facts    *model.NodeFacts    `msg:"2,omitempty"`
+	Results  []model.StepResult  `msg:"3,omitempty"`
+	Released []model.Attempt     `msg:"4,omitempty"`
+	Failures []model.HookFailure `msg:"5,omitempty"`
+}
+
+// EndProlog tells how a job's PrologSlurmctld went.
+type EndProlog struct {
+	Attempt model.Attempt `msg:"1,omitempty"`
+	Failed  bool          `msg:"2,omitempty"`
 }
 
 // LoseNodes marks nodes down for not responding.

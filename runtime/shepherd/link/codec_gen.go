@@ -811,8 +811,8 @@ func (z Hello) Msgsize() (s int) {
 func (z *Host) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(10)
-	var zb0001Mask uint16 /* 10 bits */
+	zb0001Len := uint32(12)
+	var zb0001Mask uint16 /* 12 bits */
 	_ = zb0001Mask
 	if z.Cluster == "" {
 		zb0001Len--
@@ -849,6 +849,14 @@ func (z *Host) MarshalMsg(b []byte) (o []byte, err error) {
 	if z.CommandFolder == "" {
 		zb0001Len--
 		zb0001Mask |= 0x200
+	}
+	if z.TaskProlog == "" {
+		zb0001Len--
+		zb0001Mask |= 0x400
+	}
+	if z.TaskEpilog == "" {
+		zb0001Len--
+		zb0001Mask |= 0x800
 	}
 	// variable map header, size zb0001Len
 	o = append(o, 0x80|uint8(zb0001Len))
@@ -916,6 +924,16 @@ func (z *Host) MarshalMsg(b []byte) (o []byte, err error) {
 			// string "10"
 			o = append(o, 0xa2, 0x31, 0x30)
 			o = msgp.AppendString(o, z.CommandFolder)
+		}
+		if (zb0001Mask & 0x400) == 0 { // if not omitted
+			// string "11"
+			o = append(o, 0xa2, 0x31, 0x31)
+			o = msgp.AppendString(o, z.TaskProlog)
+		}
+		if (zb0001Mask & 0x800) == 0 { // if not omitted
+			// string "12"
+			o = append(o, 0xa2, 0x31, 0x32)
+			o = msgp.AppendString(o, z.TaskEpilog)
 		}
 	}
 	return
@@ -1025,6 +1043,18 @@ func (z *Host) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				err = msgp.WrapError(err, "CommandFolder")
 				return
 			}
+		case "11":
+			z.TaskProlog, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "TaskProlog")
+				return
+			}
+		case "12":
+			z.TaskEpilog, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "TaskEpilog")
+				return
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -1043,7 +1073,7 @@ func (z *Host) Msgsize() (s int) {
 	for za0001 := range z.Gres {
 		s += z.Gres[za0001].Msgsize()
 	}
-	s += 2 + z.KillWait.Msgsize() + 2 + msgp.BoolSize + 2 + msgp.ArrayHeaderSize + (len(z.PropagateLimits) * (msgp.IntSize)) + 2 + msgp.StringPrefixSize + len(z.Conf) + 2 + msgp.StringPrefixSize + len(z.Socket) + 3 + msgp.StringPrefixSize + len(z.CommandFolder)
+	s += 2 + z.KillWait.Msgsize() + 2 + msgp.BoolSize + 2 + msgp.ArrayHeaderSize + (len(z.PropagateLimits) * (msgp.IntSize)) + 2 + msgp.StringPrefixSize + len(z.Conf) + 2 + msgp.StringPrefixSize + len(z.Socket) + 3 + msgp.StringPrefixSize + len(z.CommandFolder) + 3 + msgp.StringPrefixSize + len(z.TaskProlog) + 3 + msgp.StringPrefixSize + len(z.TaskEpilog)
 	return
 }
 

@@ -53,6 +53,8 @@ type Host struct {
 	Conf            string         `msg:"8,omitempty"`  // the path of slurm.conf
 	Socket          string         `msg:"9,omitempty"`  // in a local cluster: the relay's socket
 	CommandFolder   string         `msg:"10,omitempty"` // in a local cluster: the folder of sbatch and the rest
+	TaskProlog      string         `msg:"11,omitempty"`
+	TaskEpilog      string         `msg:"12,omitempty"`
 }
 
 // User is a job's owner as the node knows them.
