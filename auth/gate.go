@@ -37,7 +37,7 @@ const (
 func accessTo(op wire.Op) access {
 	switch op {
 	case wire.OpPing, wire.OpWaitJob, wire.OpListJobs, wire.OpListSteps, wire.OpListNodes, wire.OpGetConfig,
-		wire.OpListLicenses, wire.OpHistory, wire.OpLookup:
+		wire.OpListLicenses, wire.OpHistory, wire.OpReadUsage, wire.OpLookup:
 		return anyone
 	case wire.OpCreateStep, wire.OpGetScript, wire.OpChangeJobs, wire.OpAttachStep:
 		return jobOwner

@@ -50,7 +50,7 @@ func TestGateTable(t *testing.T) {
 	want := map[wire.Op]string{
 		wire.OpPing: everyone, wire.OpWaitJob: everyone, wire.OpListJobs: everyone, wire.OpListSteps: everyone,
 		wire.OpListNodes: everyone, wire.OpGetConfig: everyone, wire.OpListLicenses: everyone,
-		wire.OpHistory: everyone, wire.OpLookup: everyone,
+		wire.OpHistory: everyone, wire.OpReadUsage: everyone, wire.OpLookup: everyone,
 		wire.OpCreateStep: owners, wire.OpGetScript: owners, wire.OpChangeJobs: owners, wire.OpAttachStep: owners,
 		wire.OpSubmit:          "login-user " + admins + " node-owner",
 		wire.OpAllocate:        "login-user " + admins + " node-owner",

@@ -1,26 +1,28 @@
 // Package dbd is the daemon that keeps the history of jobs and steps. It pulls the controller's outbox into
-// a database, and answers sacct from there.
+// a database, and answers sacct and sreport from there.
 package dbd
 
 import (
 	"context"
-	"fmt"
-	"slices"
-	"strings"
 	"sync"
 	"time"
 
-	"cluster/auth"
 	"cluster/runtime/daemon"
+	"cluster/runtime/dbd/login"
 	"cluster/runtime/dbd/store"
 	"cluster/runtime/model"
-	"cluster/runtime/wire"
 )
 
-// partBytes is the size at which a part of a reply is sent.
-const partBytes = 128 << 10
+const (
+	// reopenPause keeps a daemon that is restarted at once from besieging MariaDB.
+	reopenPause = 3 * time.Second
+	// purgePeriod is how often the Purge keys are applied, and purgeCheck how soon a change to them is seen.
+	purgePeriod = time.Hour
+	purgeCheck  = time.Minute
+)
 
 type server struct {
+	env     *daemon.Env
 	cluster string
 	store   *store.Store
 	feed    *feed
@@ -28,15 +30,16 @@ type server struct {
 
 // Run serves until ctx ends.
 func Run(ctx context.Context, env *daemon.Env) error {
-	db, err := store.Open(ctx, env.Root.DbdState())
+	db, err := open(ctx, env)
 	if err != nil {
 		return err
 	}
 	defer db.Close()
 	s := &server{
+		env:     env,
 		cluster: env.Config.Settings.ClusterName,
 		store:   db,
-		feed:    &feed{controller: env.Controller(), store: db, log: env.Log},
+		feed:    &feed{controller: env.Controller(), store: db, log: env.Log, parents: map[string]string{}},
 	}
 	if s.feed.cursor, err = db.Cursor(ctx, s.cluster); err != nil {
 		return err
@@ -46,54 +49,54 @@ func Run(ctx context.Context, env *daemon.Env) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	background.Go(func() { s.feed.run(ctx) })
-	env.Ready()
+	background.Go(func() { s.purge(ctx) })
 	return env.Serve(ctx, nil, s.handle)
 }
 
-func (s *server) handle(ctx context.Context, _ *auth.Principal, header *wire.Header, stream *wire.Stream) error {
-	if header.Op != wire.OpHistory {
-		return model.CodeNotSupported.With(fmt.Sprintf("dbd does not serve operation %d", header.Op))
-	}
-	request := new(wire.History)
-	if err := stream.Receive(request); err != nil {
-		return err
-	}
-	// The history is worth having without the newest records, and the feed logs why they are missing.
-	_ = s.feed.catchUp(ctx)
-	clusters, err := s.store.Clusters(ctx)
+// open opens the database, and says that the daemon is ready.
+func open(ctx context.Context, env *daemon.Env) (*store.Store, error) {
+	as, err := login.Read(env.Root.DbdLogin())
 	if err != nil {
-		return err
-	}
-	if len(request.Clusters) == 0 {
-		request.Clusters = []string{s.cluster}
-	}
-	clusters = slices.DeleteFunc(clusters, func(cluster wire.Cluster) bool {
-		return !request.AllClusters && !slices.ContainsFunc(request.Clusters, func(name string) bool { return strings.EqualFold(name, cluster.Name) })
-	})
-	if len(clusters) == 0 {
-		return stream.Queue(new(wire.HistoryPart))
-	}
-	for _, cluster := range clusters {
-		if err := s.answer(ctx, cluster, request, stream); err != nil {
-			return err
+		return nil, err
+	} else if as == nil {
+		db, err := store.Open(ctx, env.Root.DbdState())
+		if err == nil {
+			env.Ready()
 		}
+		return db, err
 	}
-	return nil
+	db, err := store.OpenMariaDB(ctx, env.Root.DbdState(), as)
+	if err != nil {
+		pause(ctx, reopenPause)
+		return nil, err
+	}
+	env.Ready() // a long history takes longer to copy than systemd waits
+	if adopted, err := db.Adopt(ctx); err != nil {
+		_ = db.Close()
+		return nil, err
+	} else if adopted {
+		env.Log.Info("moved the history from SQLite", "to", as.String())
+	}
+	return db, nil
 }
 
-func (s *server) answer(ctx context.Context, cluster wire.Cluster, request *wire.History, stream *wire.Stream) error {
-	part, size := &wire.HistoryPart{Cluster: cluster}, 0
-	err := s.store.History(ctx, cluster.Name, request, model.TimeOf(time.Now()), func(entry wire.HistoryEntry) error {
-		part.Entries = append(part.Entries, entry)
-		if size += len(entry.Job) + len(entry.Step); size < partBytes {
-			return nil
+func (s *server) purge(ctx context.Context) {
+	var applied model.Retention
+	for last := time.Now(); ctx.Err() == nil; pause(ctx, purgeCheck) {
+		keep := s.env.CurrentConfig().Settings.Accounting.Keep
+		if keep == applied && time.Since(last) < purgePeriod {
+			continue
 		}
-		err := stream.Send(part)
-		part.Entries, size = part.Entries[:0], 0
-		return err
-	})
-	if err != nil {
-		return err
+		applied, last = keep, time.Now()
+		if err := s.store.Purge(ctx, s.cluster, keep, last); err != nil && ctx.Err() == nil {
+			s.env.Log.Error("cannot delete old records", "error", err)
+		}
 	}
-	return stream.Queue(part)
+}
+
+func pause(ctx context.Context, length time.Duration) {
+	select {
+	case <-ctx.Done():
+	case <-time.After(length):
+	}
 }

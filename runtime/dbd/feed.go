@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -22,6 +23,8 @@ const (
 	pullTimeout = 30 * time.Second
 	// controllerPatience is how long a query waits for each answer of the controller before it does without.
 	controllerPatience = 2 * time.Second
+	// heardPrecision is how often the store learns that a quiet cluster is still there.
+	heardPrecision = 5 * model.Minute
 )
 
 // feed copies the controller's outbox into the store. The background loop and queries pull side by side.
@@ -33,11 +36,13 @@ type feed struct {
 	mutex   sync.Mutex // held while storing
 	cursor  wire.Cursor
 	tracked []string
+	parents map[string]string
+	heard   model.Time
 }
 
 func (f *feed) run(ctx context.Context) {
 	for failure := ""; ctx.Err() == nil; {
-		outbox, err := f.pull(ctx, true, wire.OutboxWait.Std()+pullTimeout)
+		outbox, err := f.pull(ctx, wire.ReadOutbox{Wait: true, Parents: true}, wire.OutboxWait.Std()+pullTimeout)
 		if err == nil {
 			failure = ""
 		} else if ctx.Err() == nil && !controllerAway(err) && err.Error() != failure {
@@ -47,18 +52,15 @@ func (f *feed) run(ctx context.Context) {
 		if err == nil && f.behind(outbox) {
 			continue
 		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(pullPause):
-		}
+		pause(ctx, pullPause)
 	}
 }
 
-// catchUp stores all that the controller had when it was called.
-func (f *feed) catchUp(ctx context.Context) error {
+// catchUp stores all that the controller had when it was called, if need be with its tree of accounts.
+func (f *feed) catchUp(ctx context.Context, parents bool) error {
 	var first *wire.Outbox
 	for first == nil || f.behind(first) {
-		outbox, err := f.pullPatiently(ctx)
+		outbox, err := f.pullPatiently(ctx, wire.ReadOutbox{Parents: parents})
 		if err != nil {
 			return err
 		}
@@ -70,9 +72,9 @@ func (f *feed) catchUp(ctx context.Context) error {
 }
 
 // pullPatiently retries, since a connection that breaks may have led to a controller that is already back.
-func (f *feed) pullPatiently(ctx context.Context) (*wire.Outbox, error) {
+func (f *feed) pullPatiently(ctx context.Context, request wire.ReadOutbox) (*wire.Outbox, error) {
 	for giveUp := time.Now().Add(controllerPatience); ; {
-		outbox, err := f.pull(ctx, false, time.Until(giveUp))
+		outbox, err := f.pull(ctx, request, time.Until(giveUp))
 		if !controllerAway(err) || ctx.Err() != nil || time.Now().After(giveUp) {
 			return outbox, err
 		}
@@ -96,21 +98,28 @@ func (f *feed) behind(outbox *wire.Outbox) bool {
 }
 
 // pull reads one batch, and stores it unless another pull has got there first.
-func (f *feed) pull(ctx context.Context, wait bool, timeout time.Duration) (*wire.Outbox, error) {
-	request, outbox := &wire.ReadOutbox{Cursor: f.position(), Wait: wait}, new(wire.Outbox)
+func (f *feed) pull(ctx context.Context, request wire.ReadOutbox, timeout time.Duration) (*wire.Outbox, error) {
+	request.Cursor = f.position()
+	outbox := new(wire.Outbox)
 	callCtx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	if err := f.controller.Call(callCtx, request, outbox); err != nil {
+	if err := f.controller.Call(callCtx, &request, outbox); err != nil {
 		return nil, err
 	}
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
-	if f.cursor != request.Cursor || f.cursor == outbox.Cursor && slices.Equal(f.tracked, outbox.Cluster.TrackedTRES) {
+	maps.DeleteFunc(outbox.Parents, func(name, parent string) bool { return f.parents[name] == parent })
+	if f.cursor != request.Cursor { // its records are there already, but perhaps not its accounts
+		outbox.Cursor, outbox.Records = f.cursor, nil
+	}
+	if f.cursor == outbox.Cursor && len(outbox.Parents) == 0 && slices.Equal(f.tracked, outbox.Cluster.TrackedTRES) &&
+		outbox.Now.Sub(f.heard) < heardPrecision {
 		return outbox, nil
 	}
 	if err := f.store.Append(ctx, outbox); err != nil {
 		return nil, err
 	}
-	f.cursor, f.tracked = outbox.Cursor, outbox.Cluster.TrackedTRES
+	f.cursor, f.tracked, f.heard = outbox.Cursor, outbox.Cluster.TrackedTRES, outbox.Now
+	maps.Copy(f.parents, outbox.Parents)
 	return outbox, nil
 }

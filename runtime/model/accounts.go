@@ -112,6 +112,7 @@ type Accounting struct {
 	ResetPeriod   ResetPeriod `msg:"7,omitempty"`
 	Private       PrivateData `msg:"8,omitempty"`
 	BillLargest   bool        `msg:"9,omitempty"` // PriorityFlags=MAX_TRES
+	Keep          Retention   `msg:"10,omitempty"`
 }
 
 // ResetPeriod tells when usage is cleared.

@@ -107,8 +107,8 @@ func (z Account) Msgsize() (s int) {
 func (z *Accounting) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(9)
-	var zb0001Mask uint16 /* 9 bits */
+	zb0001Len := uint32(10)
+	var zb0001Mask uint16 /* 10 bits */
 	_ = zb0001Mask
 	if z.Associations == false {
 		zb0001Len--
@@ -195,6 +195,13 @@ func (z *Accounting) MarshalMsg(b []byte) (o []byte, err error) {
 			// string "9"
 			o = append(o, 0xa1, 0x39)
 			o = msgp.AppendBool(o, z.BillLargest)
+		}
+		// string "10"
+		o = append(o, 0xa2, 0x31, 0x30)
+		o, err = z.Keep.MarshalMsg(o)
+		if err != nil {
+			err = msgp.WrapError(err, "Keep")
+			return
 		}
 	}
 	return
@@ -284,6 +291,12 @@ func (z *Accounting) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				err = msgp.WrapError(err, "BillLargest")
 				return
 			}
+		case "10":
+			bts, err = z.Keep.UnmarshalMsg(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Keep")
+				return
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -298,7 +311,7 @@ func (z *Accounting) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *Accounting) Msgsize() (s int) {
-	s = 1 + 2 + msgp.BoolSize + 2 + msgp.BoolSize + 2 + msgp.BoolSize + 2 + msgp.BoolSize + 2 + msgp.StringPrefixSize + len(z.EnrollAccount) + 2 + msgp.Int64Size + 2 + msgp.Uint8Size + 2 + msgp.Uint8Size + 2 + msgp.BoolSize
+	s = 1 + 2 + msgp.BoolSize + 2 + msgp.BoolSize + 2 + msgp.BoolSize + 2 + msgp.BoolSize + 2 + msgp.StringPrefixSize + len(z.EnrollAccount) + 2 + msgp.Int64Size + 2 + msgp.Uint8Size + 2 + msgp.Uint8Size + 2 + msgp.BoolSize + 3 + z.Keep.Msgsize()
 	return
 }
 
@@ -327,6 +340,88 @@ func (z *AdminLevel) UnmarshalMsg(bts []byte) (o []byte, err error) {
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z AdminLevel) Msgsize() (s int) {
 	s = msgp.Uint8Size
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
+func (z Age) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// check for omitted fields
+	zb0001Len := uint32(2)
+	var zb0001Mask uint8 /* 2 bits */
+	_ = zb0001Mask
+	if z.Months == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x1
+	}
+	if z.Hours == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x2
+	}
+	// variable map header, size zb0001Len
+	o = append(o, 0x80|uint8(zb0001Len))
+
+	// skip if no fields are to be emitted
+	if zb0001Len != 0 {
+		if (zb0001Mask & 0x1) == 0 { // if not omitted
+			// string "1"
+			o = append(o, 0xa1, 0x31)
+			o = msgp.AppendInt(o, z.Months)
+		}
+		if (zb0001Mask & 0x2) == 0 { // if not omitted
+			// string "2"
+			o = append(o, 0xa1, 0x32)
+			o = msgp.AppendInt(o, z.Hours)
+		}
+	}
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *Age) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var field []byte
+	_ = field
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	for zb0001 > 0 {
+		zb0001--
+		field, bts, err = msgp.ReadMapKeyZC(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		switch msgp.UnsafeString(field) {
+		case "1":
+			z.Months, bts, err = msgp.ReadIntBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Months")
+				return
+			}
+		case "2":
+			z.Hours, bts, err = msgp.ReadIntBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Hours")
+				return
+			}
+		default:
+			bts, err = msgp.Skip(bts)
+			if err != nil {
+				err = msgp.WrapError(err)
+				return
+			}
+		}
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z Age) Msgsize() (s int) {
+	s = 1 + 2 + msgp.IntSize + 2 + msgp.IntSize
 	return
 }
 
@@ -1281,6 +1376,103 @@ func (z *CPUSet) UnmarshalMsg(bts []byte) (o []byte, err error) {
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z CPUSet) Msgsize() (s int) {
 	s = msgp.ArrayHeaderSize + (len(z) * (msgp.Uint64Size))
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
+func (z *Capacity) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// check for omitted fields
+	zb0001Len := uint32(3)
+	var zb0001Mask uint8 /* 3 bits */
+	_ = zb0001Mask
+	if z.Since == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x1
+	}
+	// variable map header, size zb0001Len
+	o = append(o, 0x80|uint8(zb0001Len))
+
+	// skip if no fields are to be emitted
+	if zb0001Len != 0 {
+		if (zb0001Mask & 0x1) == 0 { // if not omitted
+			// string "1"
+			o = append(o, 0xa1, 0x31)
+			o = msgp.AppendInt64(o, int64(z.Since))
+		}
+		// string "2"
+		o = append(o, 0xa1, 0x32)
+		o, err = z.Total.MarshalMsg(o)
+		if err != nil {
+			err = msgp.WrapError(err, "Total")
+			return
+		}
+		// string "3"
+		o = append(o, 0xa1, 0x33)
+		o, err = z.Down.MarshalMsg(o)
+		if err != nil {
+			err = msgp.WrapError(err, "Down")
+			return
+		}
+	}
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *Capacity) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var field []byte
+	_ = field
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	for zb0001 > 0 {
+		zb0001--
+		field, bts, err = msgp.ReadMapKeyZC(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		switch msgp.UnsafeString(field) {
+		case "1":
+			{
+				var zb0002 int64
+				zb0002, bts, err = msgp.ReadInt64Bytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Since")
+					return
+				}
+				z.Since = Time(zb0002)
+			}
+		case "2":
+			bts, err = z.Total.UnmarshalMsg(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Total")
+				return
+			}
+		case "3":
+			bts, err = z.Down.UnmarshalMsg(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Down")
+				return
+			}
+		default:
+			bts, err = msgp.Skip(bts)
+			if err != nil {
+				err = msgp.WrapError(err)
+				return
+			}
+		}
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z *Capacity) Msgsize() (s int) {
+	s = 1 + 2 + msgp.Int64Size + 2 + z.Total.Msgsize() + 2 + z.Down.Msgsize()
 	return
 }
 
@@ -3748,8 +3940,8 @@ func (z *IO) Msgsize() (s int) {
 func (z *Job) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(51)
-	var zb0001Mask uint64 /* 51 bits */
+	zb0001Len := uint32(54)
+	var zb0001Mask uint64 /* 54 bits */
 	_ = zb0001Mask
 	if z.ID == 0 {
 		zb0001Len--
@@ -3938,6 +4130,18 @@ func (z *Job) MarshalMsg(b []byte) (o []byte, err error) {
 	if z.PrologFailed == false {
 		zb0001Len--
 		zb0001Mask |= 0x4000000000000
+	}
+	if z.Blocked == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x8000000000000
+	}
+	if z.AssocID == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x10000000000000
+	}
+	if z.QOSID == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x20000000000000
 	}
 	// variable map header, size zb0001Len
 	o = msgp.AppendMapHeader(o, zb0001Len)
@@ -4333,6 +4537,21 @@ func (z *Job) MarshalMsg(b []byte) (o []byte, err error) {
 			// string "51"
 			o = append(o, 0xa2, 0x35, 0x31)
 			o = msgp.AppendBool(o, z.PrologFailed)
+		}
+		if (zb0001Mask & 0x8000000000000) == 0 { // if not omitted
+			// string "52"
+			o = append(o, 0xa2, 0x35, 0x32)
+			o = msgp.AppendUint8(o, uint8(z.Blocked))
+		}
+		if (zb0001Mask & 0x10000000000000) == 0 { // if not omitted
+			// string "53"
+			o = append(o, 0xa2, 0x35, 0x33)
+			o = msgp.AppendUint32(o, z.AssocID)
+		}
+		if (zb0001Mask & 0x20000000000000) == 0 { // if not omitted
+			// string "54"
+			o = append(o, 0xa2, 0x35, 0x34)
+			o = msgp.AppendUint32(o, z.QOSID)
 		}
 	}
 	return
@@ -4910,6 +5129,28 @@ func (z *Job) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				err = msgp.WrapError(err, "PrologFailed")
 				return
 			}
+		case "52":
+			{
+				var zb0027 uint8
+				zb0027, bts, err = msgp.ReadUint8Bytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Blocked")
+					return
+				}
+				z.Blocked = Reason(zb0027)
+			}
+		case "53":
+			z.AssocID, bts, err = msgp.ReadUint32Bytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "AssocID")
+				return
+			}
+		case "54":
+			z.QOSID, bts, err = msgp.ReadUint32Bytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "QOSID")
+				return
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -4962,7 +5203,7 @@ func (z *Job) Msgsize() (s int) {
 	} else {
 		s += z.Charge.Msgsize()
 	}
-	s += 3 + msgp.BoolSize + 3 + msgp.BoolSize + 3 + msgp.BoolSize + 3 + msgp.BoolSize + 3 + msgp.BoolSize
+	s += 3 + msgp.BoolSize + 3 + msgp.BoolSize + 3 + msgp.BoolSize + 3 + msgp.BoolSize + 3 + msgp.BoolSize + 3 + msgp.Uint8Size + 3 + msgp.Uint32Size + 3 + msgp.Uint32Size
 	return
 }
 
@@ -12783,8 +13024,8 @@ func (z Reason) Msgsize() (s int) {
 func (z *Record) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(3)
-	var zb0001Mask uint8 /* 3 bits */
+	zb0001Len := uint32(4)
+	var zb0001Mask uint8 /* 4 bits */
 	_ = zb0001Mask
 	if z.Serial == 0 {
 		zb0001Len--
@@ -12797,6 +13038,10 @@ func (z *Record) MarshalMsg(b []byte) (o []byte, err error) {
 	if z.Step == nil {
 		zb0001Len--
 		zb0001Mask |= 0x4
+	}
+	if z.Capacity == nil {
+		zb0001Len--
+		zb0001Mask |= 0x8
 	}
 	// variable map header, size zb0001Len
 	o = append(o, 0x80|uint8(zb0001Len))
@@ -12830,6 +13075,19 @@ func (z *Record) MarshalMsg(b []byte) (o []byte, err error) {
 				o, err = z.Step.MarshalMsg(o)
 				if err != nil {
 					err = msgp.WrapError(err, "Step")
+					return
+				}
+			}
+		}
+		if (zb0001Mask & 0x8) == 0 { // if not omitted
+			// string "4"
+			o = append(o, 0xa1, 0x34)
+			if z.Capacity == nil {
+				o = msgp.AppendNil(o)
+			} else {
+				o, err = z.Capacity.MarshalMsg(o)
+				if err != nil {
+					err = msgp.WrapError(err, "Capacity")
 					return
 				}
 			}
@@ -12900,6 +13158,23 @@ func (z *Record) UnmarshalMsg(bts []byte) (o []byte, err error) {
 					return
 				}
 			}
+		case "4":
+			if msgp.IsNil(bts) {
+				bts, err = msgp.ReadNilBytes(bts)
+				if err != nil {
+					return
+				}
+				z.Capacity = nil
+			} else {
+				if z.Capacity == nil {
+					z.Capacity = new(Capacity)
+				}
+				bts, err = z.Capacity.UnmarshalMsg(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Capacity")
+					return
+				}
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -12925,6 +13200,12 @@ func (z *Record) Msgsize() (s int) {
 		s += msgp.NilSize
 	} else {
 		s += z.Step.Msgsize()
+	}
+	s += 2
+	if z.Capacity == nil {
+		s += msgp.NilSize
+	} else {
+		s += z.Capacity.Msgsize()
 	}
 	return
 }
@@ -13817,6 +14098,353 @@ func (z *Resources) Msgsize() (s int) {
 		s += z.Gres[za0001].Msgsize()
 	}
 	s += 3 + msgp.StringPrefixSize + len(z.NodeList) + 3 + msgp.StringPrefixSize + len(z.Exclude) + 3 + msgp.StringPrefixSize + len(z.Constraint) + 3 + msgp.StringPrefixSize + len(z.Prefer) + 3 + msgp.Uint8Size + 3 + msgp.BoolSize + 3 + msgp.BoolSize + 3 + msgp.BoolSize + 3 + msgp.BoolSize + 3 + msgp.BoolSize + 3 + z.Distribution.Msgsize() + 3 + msgp.StringPrefixSize + len(z.GresBind) + 3 + msgp.ArrayHeaderSize + (len(z.NodeCounts) * (msgp.IntSize))
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
+func (z *Retention) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// check for omitted fields
+	zb0001Len := uint32(3)
+	var zb0001Mask uint8 /* 3 bits */
+	_ = zb0001Mask
+	if z.Jobs == (Age{}) {
+		zb0001Len--
+		zb0001Mask |= 0x1
+	}
+	if z.Steps == (Age{}) {
+		zb0001Len--
+		zb0001Mask |= 0x2
+	}
+	if z.Usage == (Age{}) {
+		zb0001Len--
+		zb0001Mask |= 0x4
+	}
+	// variable map header, size zb0001Len
+	o = append(o, 0x80|uint8(zb0001Len))
+
+	// skip if no fields are to be emitted
+	if zb0001Len != 0 {
+		if (zb0001Mask & 0x1) == 0 { // if not omitted
+			// string "1"
+			o = append(o, 0xa1, 0x31)
+			// check for omitted fields
+			zb0002Len := uint32(2)
+			var zb0002Mask uint8 /* 2 bits */
+			_ = zb0002Mask
+			if z.Jobs.Months == 0 {
+				zb0002Len--
+				zb0002Mask |= 0x1
+			}
+			if z.Jobs.Hours == 0 {
+				zb0002Len--
+				zb0002Mask |= 0x2
+			}
+			// variable map header, size zb0002Len
+			o = append(o, 0x80|uint8(zb0002Len))
+
+			// skip if no fields are to be emitted
+			if zb0002Len != 0 {
+				if (zb0002Mask & 0x1) == 0 { // if not omitted
+					// string "1"
+					o = append(o, 0xa1, 0x31)
+					o = msgp.AppendInt(o, z.Jobs.Months)
+				}
+				if (zb0002Mask & 0x2) == 0 { // if not omitted
+					// string "2"
+					o = append(o, 0xa1, 0x32)
+					o = msgp.AppendInt(o, z.Jobs.Hours)
+				}
+			}
+		}
+		if (zb0001Mask & 0x2) == 0 { // if not omitted
+			// string "2"
+			o = append(o, 0xa1, 0x32)
+			// check for omitted fields
+			zb0003Len := uint32(2)
+			var zb0003Mask uint8 /* 2 bits */
+			_ = zb0003Mask
+			if z.Steps.Months == 0 {
+				zb0003Len--
+				zb0003Mask |= 0x1
+			}
+			if z.Steps.Hours == 0 {
+				zb0003Len--
+				zb0003Mask |= 0x2
+			}
+			// variable map header, size zb0003Len
+			o = append(o, 0x80|uint8(zb0003Len))
+
+			// skip if no fields are to be emitted
+			if zb0003Len != 0 {
+				if (zb0003Mask & 0x1) == 0 { // if not omitted
+					// string "1"
+					o = append(o, 0xa1, 0x31)
+					o = msgp.AppendInt(o, z.Steps.Months)
+				}
+				if (zb0003Mask & 0x2) == 0 { // if not omitted
+					// string "2"
+					o = append(o, 0xa1, 0x32)
+					o = msgp.AppendInt(o, z.Steps.Hours)
+				}
+			}
+		}
+		if (zb0001Mask & 0x4) == 0 { // if not omitted
+			// string "3"
+			o = append(o, 0xa1, 0x33)
+			// check for omitted fields
+			zb0004Len := uint32(2)
+			var zb0004Mask uint8 /* 2 bits */
+			_ = zb0004Mask
+			if z.Usage.Months == 0 {
+				zb0004Len--
+				zb0004Mask |= 0x1
+			}
+			if z.Usage.Hours == 0 {
+				zb0004Len--
+				zb0004Mask |= 0x2
+			}
+			// variable map header, size zb0004Len
+			o = append(o, 0x80|uint8(zb0004Len))
+
+			// skip if no fields are to be emitted
+			if zb0004Len != 0 {
+				if (zb0004Mask & 0x1) == 0 { // if not omitted
+					// string "1"
+					o = append(o, 0xa1, 0x31)
+					o = msgp.AppendInt(o, z.Usage.Months)
+				}
+				if (zb0004Mask & 0x2) == 0 { // if not omitted
+					// string "2"
+					o = append(o, 0xa1, 0x32)
+					o = msgp.AppendInt(o, z.Usage.Hours)
+				}
+			}
+		}
+	}
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *Retention) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var field []byte
+	_ = field
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	for zb0001 > 0 {
+		zb0001--
+		field, bts, err = msgp.ReadMapKeyZC(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		switch msgp.UnsafeString(field) {
+		case "1":
+			var zb0002 uint32
+			zb0002, bts, err = msgp.ReadMapHeaderBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Jobs")
+				return
+			}
+			for zb0002 > 0 {
+				zb0002--
+				field, bts, err = msgp.ReadMapKeyZC(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Jobs")
+					return
+				}
+				switch msgp.UnsafeString(field) {
+				case "1":
+					z.Jobs.Months, bts, err = msgp.ReadIntBytes(bts)
+					if err != nil {
+						err = msgp.WrapError(err, "Jobs", "Months")
+						return
+					}
+				case "2":
+					z.Jobs.Hours, bts, err = msgp.ReadIntBytes(bts)
+					if err != nil {
+						err = msgp.WrapError(err, "Jobs", "Hours")
+						return
+					}
+				default:
+					bts, err = msgp.Skip(bts)
+					if err != nil {
+						err = msgp.WrapError(err, "Jobs")
+						return
+					}
+				}
+			}
+		case "2":
+			var zb0003 uint32
+			zb0003, bts, err = msgp.ReadMapHeaderBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Steps")
+				return
+			}
+			for zb0003 > 0 {
+				zb0003--
+				field, bts, err = msgp.ReadMapKeyZC(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Steps")
+					return
+				}
+				switch msgp.UnsafeString(field) {
+				case "1":
+					z.Steps.Months, bts, err = msgp.ReadIntBytes(bts)
+					if err != nil {
+						err = msgp.WrapError(err, "Steps", "Months")
+						return
+					}
+				case "2":
+					z.Steps.Hours, bts, err = msgp.ReadIntBytes(bts)
+					if err != nil {
+						err = msgp.WrapError(err, "Steps", "Hours")
+						return
+					}
+				default:
+					bts, err = msgp.Skip(bts)
+					if err != nil {
+						err = msgp.WrapError(err, "Steps")
+						return
+					}
+				}
+			}
+		case "3":
+			var zb0004 uint32
+			zb0004, bts, err = msgp.ReadMapHeaderBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Usage")
+				return
+			}
+			for zb0004 > 0 {
+				zb0004--
+				field, bts, err = msgp.ReadMapKeyZC(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Usage")
+					return
+				}
+				switch msgp.UnsafeString(field) {
+				case "1":
+					z.Usage.Months, bts, err = msgp.ReadIntBytes(bts)
+					if err != nil {
+						err = msgp.WrapError(err, "Usage", "Months")
+						return
+					}
+				case "2":
+					z.Usage.Hours, bts, err = msgp.ReadIntBytes(bts)
+					if err != nil {
+						err = msgp.WrapError(err, "Usage", "Hours")
+						return
+					}
+				default:
+					bts, err = msgp.Skip(bts)
+					if err != nil {
+						err = msgp.WrapError(err, "Usage")
+						return
+					}
+				}
+			}
+		default:
+			bts, err = msgp.Skip(bts)
+			if err != nil {
+				err = msgp.WrapError(err)
+				return
+			}
+		}
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z *Retention) Msgsize() (s int) {
+	s = 1 + 2 + 1 + 2 + msgp.IntSize + 2 + msgp.IntSize + 2 + 1 + 2 + msgp.IntSize + 2 + msgp.IntSize + 2 + 1 + 2 + msgp.IntSize + 2 + msgp.IntSize
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
+func (z Run) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// map header, size 3
+	// string "Started"
+	o = append(o, 0x83, 0xa7, 0x53, 0x74, 0x61, 0x72, 0x74, 0x65, 0x64)
+	o = msgp.AppendInt64(o, int64(z.Started))
+	// string "Stopped"
+	o = append(o, 0xa7, 0x53, 0x74, 0x6f, 0x70, 0x70, 0x65, 0x64)
+	o = msgp.AppendInt64(o, int64(z.Stopped))
+	// string "Paused"
+	o = append(o, 0xa6, 0x50, 0x61, 0x75, 0x73, 0x65, 0x64)
+	o = msgp.AppendInt64(o, int64(z.Paused))
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *Run) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var field []byte
+	_ = field
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	for zb0001 > 0 {
+		zb0001--
+		field, bts, err = msgp.ReadMapKeyZC(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		switch msgp.UnsafeString(field) {
+		case "Started":
+			{
+				var zb0002 int64
+				zb0002, bts, err = msgp.ReadInt64Bytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Started")
+					return
+				}
+				z.Started = Time(zb0002)
+			}
+		case "Stopped":
+			{
+				var zb0003 int64
+				zb0003, bts, err = msgp.ReadInt64Bytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Stopped")
+					return
+				}
+				z.Stopped = Time(zb0003)
+			}
+		case "Paused":
+			{
+				var zb0004 int64
+				zb0004, bts, err = msgp.ReadInt64Bytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Paused")
+					return
+				}
+				z.Paused = Duration(zb0004)
+			}
+		default:
+			bts, err = msgp.Skip(bts)
+			if err != nil {
+				err = msgp.WrapError(err)
+				return
+			}
+		}
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z Run) Msgsize() (s int) {
+	s = 1 + 8 + msgp.Int64Size + 8 + msgp.Int64Size + 7 + msgp.Int64Size
 	return
 }
 
@@ -15374,8 +16002,8 @@ func (z Standing) Msgsize() (s int) {
 func (z *Step) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(21)
-	var zb0001Mask uint32 /* 21 bits */
+	zb0001Len := uint32(22)
+	var zb0001Mask uint32 /* 22 bits */
 	_ = zb0001Mask
 	if z.Attempt == (Attempt{}) {
 		zb0001Len--
@@ -15456,6 +16084,10 @@ func (z *Step) MarshalMsg(b []byte) (o []byte, err error) {
 	if z.Asked == nil {
 		zb0001Len--
 		zb0001Mask |= 0x100000
+	}
+	if z.CancelledBy == nil {
+		zb0001Len--
+		zb0001Mask |= 0x200000
 	}
 	// variable map header, size zb0001Len
 	o = msgp.AppendMapHeader(o, zb0001Len)
@@ -15636,6 +16268,15 @@ func (z *Step) MarshalMsg(b []byte) (o []byte, err error) {
 					err = msgp.WrapError(err, "Asked")
 					return
 				}
+			}
+		}
+		if (zb0001Mask & 0x200000) == 0 { // if not omitted
+			// string "22"
+			o = append(o, 0xa2, 0x32, 0x32)
+			if z.CancelledBy == nil {
+				o = msgp.AppendNil(o)
+			} else {
+				o = msgp.AppendUint32(o, uint32(*z.CancelledBy))
 			}
 		}
 	}
@@ -15904,6 +16545,27 @@ func (z *Step) UnmarshalMsg(bts []byte) (o []byte, err error) {
 					return
 				}
 			}
+		case "22":
+			if msgp.IsNil(bts) {
+				bts, err = msgp.ReadNilBytes(bts)
+				if err != nil {
+					return
+				}
+				z.CancelledBy = nil
+			} else {
+				if z.CancelledBy == nil {
+					z.CancelledBy = new(UID)
+				}
+				{
+					var zb0014 uint32
+					zb0014, bts, err = msgp.ReadUint32Bytes(bts)
+					if err != nil {
+						err = msgp.WrapError(err, "CancelledBy")
+						return
+					}
+					*z.CancelledBy = UID(zb0014)
+				}
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -15927,6 +16589,12 @@ func (z *Step) Msgsize() (s int) {
 		s += msgp.NilSize
 	} else {
 		s += z.Asked.Msgsize()
+	}
+	s += 3
+	if z.CancelledBy == nil {
+		s += msgp.NilSize
+	} else {
+		s += msgp.Uint32Size
 	}
 	return
 }
@@ -17231,6 +17899,159 @@ func (z *Usage) UnmarshalMsg(bts []byte) (o []byte, err error) {
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *Usage) Msgsize() (s int) {
 	s = 1 + 2 + msgp.Int64Size + 2 + msgp.Int64Size + 2 + msgp.Int64Size + 2 + msgp.StringPrefixSize + len(z.MaxRSSNode)
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
+func (z *UsageKey) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// check for omitted fields
+	zb0001Len := uint32(7)
+	var zb0001Mask uint8 /* 7 bits */
+	_ = zb0001Mask
+	if z.Cluster == "" {
+		zb0001Len--
+		zb0001Mask |= 0x1
+	}
+	if z.Account == "" {
+		zb0001Len--
+		zb0001Mask |= 0x4
+	}
+	if z.QOS == "" {
+		zb0001Len--
+		zb0001Mask |= 0x8
+	}
+	if z.WCKey == "" {
+		zb0001Len--
+		zb0001Mask |= 0x10
+	}
+	if z.Partition == "" {
+		zb0001Len--
+		zb0001Mask |= 0x20
+	}
+	// variable map header, size zb0001Len
+	o = append(o, 0x80|uint8(zb0001Len))
+
+	// skip if no fields are to be emitted
+	if zb0001Len != 0 {
+		if (zb0001Mask & 0x1) == 0 { // if not omitted
+			// string "1"
+			o = append(o, 0xa1, 0x31)
+			o = msgp.AppendString(o, z.Cluster)
+		}
+		// string "2"
+		o = append(o, 0xa1, 0x32)
+		o, err = z.Owner.MarshalMsg(o)
+		if err != nil {
+			err = msgp.WrapError(err, "Owner")
+			return
+		}
+		if (zb0001Mask & 0x4) == 0 { // if not omitted
+			// string "3"
+			o = append(o, 0xa1, 0x33)
+			o = msgp.AppendString(o, z.Account)
+		}
+		if (zb0001Mask & 0x8) == 0 { // if not omitted
+			// string "4"
+			o = append(o, 0xa1, 0x34)
+			o = msgp.AppendString(o, z.QOS)
+		}
+		if (zb0001Mask & 0x10) == 0 { // if not omitted
+			// string "5"
+			o = append(o, 0xa1, 0x35)
+			o = msgp.AppendString(o, z.WCKey)
+		}
+		if (zb0001Mask & 0x20) == 0 { // if not omitted
+			// string "6"
+			o = append(o, 0xa1, 0x36)
+			o = msgp.AppendString(o, z.Partition)
+		}
+		// string "7"
+		o = append(o, 0xa1, 0x37)
+		o, err = z.Held.MarshalMsg(o)
+		if err != nil {
+			err = msgp.WrapError(err, "Held")
+			return
+		}
+	}
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *UsageKey) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var field []byte
+	_ = field
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	for zb0001 > 0 {
+		zb0001--
+		field, bts, err = msgp.ReadMapKeyZC(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		switch msgp.UnsafeString(field) {
+		case "1":
+			z.Cluster, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Cluster")
+				return
+			}
+		case "2":
+			bts, err = z.Owner.UnmarshalMsg(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Owner")
+				return
+			}
+		case "3":
+			z.Account, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Account")
+				return
+			}
+		case "4":
+			z.QOS, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "QOS")
+				return
+			}
+		case "5":
+			z.WCKey, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "WCKey")
+				return
+			}
+		case "6":
+			z.Partition, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Partition")
+				return
+			}
+		case "7":
+			bts, err = z.Held.UnmarshalMsg(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Held")
+				return
+			}
+		default:
+			bts, err = msgp.Skip(bts)
+			if err != nil {
+				err = msgp.WrapError(err)
+				return
+			}
+		}
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z *UsageKey) Msgsize() (s int) {
+	s = 1 + 2 + msgp.StringPrefixSize + len(z.Cluster) + 2 + z.Owner.Msgsize() + 2 + msgp.StringPrefixSize + len(z.Account) + 2 + msgp.StringPrefixSize + len(z.QOS) + 2 + msgp.StringPrefixSize + len(z.WCKey) + 2 + msgp.StringPrefixSize + len(z.Partition) + 2 + z.Held.Msgsize()
 	return
 }
 

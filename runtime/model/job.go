@@ -60,6 +60,9 @@ type Job struct {
 	Claims       bool        `msg:"49,omitempty"` // jobs have been preempted for it, so it goes before the rest of its tier
 	Configuring  bool        `msg:"50,omitempty"` // while running: PrologSlurmctld has not ended, and its nodes have not been told of it
 	PrologFailed bool        `msg:"51,omitempty"` // it is being requeued and held for that
+	Blocked      Reason      `msg:"52,omitempty"` // the last thing that it waited for, other than its turn
+	AssocID      uint32      `msg:"53,omitempty"` // this and QOSID are filled in only for the accounting database
+	QOSID        uint32      `msg:"54,omitempty"`
 }
 
 // Hash identifies a stored script or environment by its SHA-256, as raw bytes.

@@ -161,6 +161,15 @@ func TotalOf(shares []Share) TRES {
 	return total
 }
 
+// AddNode counts what a node has, though not the node itself.
+func (t *TRES) AddNode(config *NodeConfig) {
+	t.CPUs += config.CPUs
+	t.Memory += config.RealMemory
+	for _, gres := range config.Gres {
+		t.AddGres(gres.Name, gres.Type, gres.Count)
+	}
+}
+
 // AddGres counts more of a generic resource.
 func (t *TRES) AddGres(name, gresType string, count int64) {
 	for i := range t.Gres {

@@ -36,6 +36,7 @@ type Step struct {
 	Cancel       bool               `msg:"19,omitempty"` // its nodes have been told to kill it
 	SharedMemory bool               `msg:"20,omitempty"` // it asked for no memory: its Shares give the job's, which it keeps from no other step
 	Asked        *Resources         `msg:"21,omitempty"` // what srun asked for; nil for a script
+	CancelledBy  *UID               `msg:"22,omitempty"` // who cancelled this step alone
 }
 
 // Usage is what processes consumed.

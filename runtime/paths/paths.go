@@ -34,6 +34,9 @@ func (r Root) ControllerState() string { return r.join("var/lib/slurm/controller
 // DbdState is the folder of the accounting database.
 func (r Root) DbdState() string { return r.join("var/lib/slurm/dbd") }
 
+// DbdLogin tells dbd how to reach MariaDB, with the password. Without it dbd uses SQLite.
+func (r Root) DbdLogin() string { return r.join("etc/slurm/mariadb.json") }
+
 // Spool is the node daemon's folder.
 func (r Root) Spool() string { return r.join("var/spool/slurmd") }
 

@@ -19,6 +19,7 @@ func (r *relay) lookUp(ctx context.Context, stream *wire.Stream) (err error) {
 		if reply.Users[i], err = r.env.Users.Account(ctx, name); err != nil {
 			return err
 		}
+		reply.Proper = append(reply.Proper, r.env.Users.ProperName(ctx, name))
 	}
 	for i, name := range request.Groups {
 		if reply.Groups[i], err = r.env.Users.Group(ctx, name); err != nil {

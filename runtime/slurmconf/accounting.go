@@ -116,3 +116,23 @@ func setBillingWeights(p *model.Partition, text string) error {
 	}
 	return nil
 }
+
+// setAge reads a Purge key: a number of months, or a number followed by hours, days or months.
+func setAge(age *model.Age, text string) error {
+	text = strings.ToLower(text)
+	unit := strings.TrimLeft(text, "0123456789")
+	count, err := strconv.Atoi(strings.TrimSuffix(text, unit))
+	switch valid := err == nil && count > 0 && count < 1<<16; {
+	case text == "none":
+		*age = model.Age{}
+	case valid && strings.HasPrefix("months", unit) && unit != "m": // which could be taken for minutes
+		*age = model.Age{Months: count}
+	case valid && strings.HasPrefix("days", unit):
+		*age = model.Age{Hours: 24 * count}
+	case valid && strings.HasPrefix("hours", unit):
+		*age = model.Age{Hours: count}
+	default:
+		return errors.New("must be NONE or an age such as 12hours, 90days or 24months")
+	}
+	return nil
+}

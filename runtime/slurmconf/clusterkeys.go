@@ -175,6 +175,9 @@ func clusterRows() []key[*cluster] {
 		acted("PropagateResourceLimits", "ALL", func(s c, v string) error { return setPropagateLimits(s, v, false) }).
 			shown(func(v string, s c) string { return choose(s.limitsExcepted, null, v) }),
 		acted("PropagateResourceLimitsExcept", "", func(s c, v string) error { return setPropagateLimits(s, v, true) }),
+		acted("PurgeJobAfter", "", func(s c, v string) error { return setAge(&s.Accounting.Keep.Jobs, v) }).shown(ifSet),
+		acted("PurgeStepAfter", "", func(s c, v string) error { return setAge(&s.Accounting.Keep.Steps, v) }).shown(ifSet),
+		acted("PurgeUsageAfter", "", func(s c, v string) error { return setAge(&s.Accounting.Keep.Usage, v) }).shown(ifSet),
 		lacking("RebootProgram", ""),
 		lacking("ReconfigFlags", ""),
 		lacking("RequeueExit", ""),

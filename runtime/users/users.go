@@ -20,10 +20,11 @@ import (
 
 // User is an account.
 type User struct {
-	UID   model.UID
-	Name  string
-	Home  string
-	Shell string
+	UID    model.UID
+	Name   string
+	Proper string // the full name and whatever else the passwd entry says of the person
+	Home   string
+	Shell  string
 	// Known is false for a UID without an entry. Its name is then its number, and it has no groups.
 	Known  bool
 	GID    model.GID
@@ -112,6 +113,12 @@ func (d *Directory) Account(ctx context.Context, name string) (model.Owner, erro
 	return model.Owner{UID: user.UID, GID: user.GID, User: user.Name, Group: cmp.Or(group.Group, user.GID.String())}, err
 }
 
+// ProperName returns the full name of the user with a name or number, or "" if none is known.
+func (d *Directory) ProperName(ctx context.Context, name string) string {
+	user, _ := d.cache().user(ctx, name)
+	return user.Proper
+}
+
 // Group returns the GID and Group for a name or number. Group is empty if there is none.
 func (d *Directory) Group(ctx context.Context, name string) (model.Owner, error) {
 	return d.cache().group(ctx, name)
@@ -133,7 +140,7 @@ func (c *cache) user(ctx context.Context, key string) (User, error) {
 		gid, gidErr := strconv.ParseUint(fields[3], 10, 32)
 		home, shell := fields[len(fields)-2], cmp.Or(fields[len(fields)-1], "/bin/sh")
 		if uidErr == nil && gidErr == nil {
-			return User{UID: model.UID(uid), GID: model.GID(gid), Name: fields[0], Home: home, Shell: shell, Known: true}, nil
+			return User{UID: model.UID(uid), GID: model.GID(gid), Name: fields[0], Proper: fields[4], Home: home, Shell: shell, Known: true}, nil
 		}
 	}
 	return User{}, fmt.Errorf("the passwd entry of %s is malformed", key)

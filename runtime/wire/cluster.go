@@ -104,4 +104,5 @@ func (*Lookup) Op() Op { return OpLookup }
 type Accounts struct {
 	Users  []model.Owner `msg:"1,omitempty"` // with each user's primary group
 	Groups []model.Owner `msg:"2,omitempty"` // only GID and Group
+	Proper []string      `msg:"3,omitempty"` // the full name of each of Users
 }

@@ -12,8 +12,8 @@ import (
 func (z *Accounts) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(2)
-	var zb0001Mask uint8 /* 2 bits */
+	zb0001Len := uint32(3)
+	var zb0001Mask uint8 /* 3 bits */
 	_ = zb0001Mask
 	if z.Users == nil {
 		zb0001Len--
@@ -22,6 +22,10 @@ func (z *Accounts) MarshalMsg(b []byte) (o []byte, err error) {
 	if z.Groups == nil {
 		zb0001Len--
 		zb0001Mask |= 0x2
+	}
+	if z.Proper == nil {
+		zb0001Len--
+		zb0001Mask |= 0x4
 	}
 	// variable map header, size zb0001Len
 	o = append(o, 0x80|uint8(zb0001Len))
@@ -50,6 +54,14 @@ func (z *Accounts) MarshalMsg(b []byte) (o []byte, err error) {
 					err = msgp.WrapError(err, "Groups", za0002)
 					return
 				}
+			}
+		}
+		if (zb0001Mask & 0x4) == 0 { // if not omitted
+			// string "3"
+			o = append(o, 0xa1, 0x33)
+			o = msgp.AppendArrayHeader(o, uint32(len(z.Proper)))
+			for za0003 := range z.Proper {
+				o = msgp.AppendString(o, z.Proper[za0003])
 			}
 		}
 	}
@@ -112,6 +124,25 @@ func (z *Accounts) UnmarshalMsg(bts []byte) (o []byte, err error) {
 					return
 				}
 			}
+		case "3":
+			var zb0004 uint32
+			zb0004, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Proper")
+				return
+			}
+			if cap(z.Proper) >= int(zb0004) {
+				z.Proper = (z.Proper)[:zb0004]
+			} else {
+				z.Proper = make([]string, zb0004)
+			}
+			for za0003 := range z.Proper {
+				z.Proper[za0003], bts, err = msgp.ReadStringBytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Proper", za0003)
+					return
+				}
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -133,6 +164,10 @@ func (z *Accounts) Msgsize() (s int) {
 	s += 2 + msgp.ArrayHeaderSize
 	for za0002 := range z.Groups {
 		s += z.Groups[za0002].Msgsize()
+	}
+	s += 2 + msgp.ArrayHeaderSize
+	for za0003 := range z.Proper {
+		s += msgp.StringPrefixSize + len(z.Proper[za0003])
 	}
 	return
 }
@@ -1968,8 +2003,8 @@ func (z *Header) Msgsize() (s int) {
 func (z *History) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(12)
-	var zb0001Mask uint16 /* 12 bits */
+	zb0001Len := uint32(15)
+	var zb0001Mask uint16 /* 15 bits */
 	_ = zb0001Mask
 	if z.Clusters == nil {
 		zb0001Len--
@@ -2006,6 +2041,14 @@ func (z *History) MarshalMsg(b []byte) (o []byte, err error) {
 	if z.TimeLimit == (Range{}) {
 		zb0001Len--
 		zb0001Mask |= 0x800
+	}
+	if z.Associations == nil {
+		zb0001Len--
+		zb0001Mask |= 0x1000
+	}
+	if z.Reasons == nil {
+		zb0001Len--
+		zb0001Mask |= 0x2000
 	}
 	// variable map header, size zb0001Len
 	o = append(o, 0x80|uint8(zb0001Len))
@@ -2171,6 +2214,29 @@ func (z *History) MarshalMsg(b []byte) (o []byte, err error) {
 					o = msgp.AppendInt64(o, z.TimeLimit.Max)
 				}
 			}
+		}
+		if (zb0001Mask & 0x1000) == 0 { // if not omitted
+			// string "13"
+			o = append(o, 0xa2, 0x31, 0x33)
+			o = msgp.AppendArrayHeader(o, uint32(len(z.Associations)))
+			for za0004 := range z.Associations {
+				o = msgp.AppendUint32(o, z.Associations[za0004])
+			}
+		}
+		if (zb0001Mask & 0x2000) == 0 { // if not omitted
+			// string "14"
+			o = append(o, 0xa2, 0x31, 0x34)
+			o = msgp.AppendArrayHeader(o, uint32(len(z.Reasons)))
+			for za0005 := range z.Reasons {
+				o = msgp.AppendString(o, z.Reasons[za0005])
+			}
+		}
+		// string "15"
+		o = append(o, 0xa2, 0x31, 0x35)
+		o, err = z.Backfilled.MarshalMsg(o)
+		if err != nil {
+			err = msgp.WrapError(err, "Backfilled")
+			return
 		}
 	}
 	return
@@ -2392,6 +2458,50 @@ func (z *History) UnmarshalMsg(bts []byte) (o []byte, err error) {
 					}
 				}
 			}
+		case "13":
+			var zb0008 uint32
+			zb0008, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Associations")
+				return
+			}
+			if cap(z.Associations) >= int(zb0008) {
+				z.Associations = (z.Associations)[:zb0008]
+			} else {
+				z.Associations = make([]uint32, zb0008)
+			}
+			for za0004 := range z.Associations {
+				z.Associations[za0004], bts, err = msgp.ReadUint32Bytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Associations", za0004)
+					return
+				}
+			}
+		case "14":
+			var zb0009 uint32
+			zb0009, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Reasons")
+				return
+			}
+			if cap(z.Reasons) >= int(zb0009) {
+				z.Reasons = (z.Reasons)[:zb0009]
+			} else {
+				z.Reasons = make([]string, zb0009)
+			}
+			for za0005 := range z.Reasons {
+				z.Reasons[za0005], bts, err = msgp.ReadStringBytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Reasons", za0005)
+					return
+				}
+			}
+		case "15":
+			bts, err = z.Backfilled.UnmarshalMsg(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Backfilled")
+				return
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -2418,7 +2528,11 @@ func (z *History) Msgsize() (s int) {
 	for za0003 := range z.Constraints {
 		s += msgp.StringPrefixSize + len(z.Constraints[za0003])
 	}
-	s += 3 + 1 + 2 + msgp.Int64Size + 2 + msgp.Int64Size + 3 + 1 + 2 + msgp.Int64Size + 2 + msgp.Int64Size + 3 + 1 + 2 + msgp.Int64Size + 2 + msgp.Int64Size
+	s += 3 + 1 + 2 + msgp.Int64Size + 2 + msgp.Int64Size + 3 + 1 + 2 + msgp.Int64Size + 2 + msgp.Int64Size + 3 + 1 + 2 + msgp.Int64Size + 2 + msgp.Int64Size + 3 + msgp.ArrayHeaderSize + (len(z.Associations) * (msgp.Uint32Size)) + 3 + msgp.ArrayHeaderSize
+	for za0005 := range z.Reasons {
+		s += msgp.StringPrefixSize + len(z.Reasons[za0005])
+	}
+	s += 3 + z.Backfilled.Msgsize()
 	return
 }
 
@@ -4976,8 +5090,8 @@ func (z *Orders) Msgsize() (s int) {
 func (z *Outbox) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(4)
-	var zb0001Mask uint8 /* 4 bits */
+	zb0001Len := uint32(6)
+	var zb0001Mask uint8 /* 6 bits */
 	_ = zb0001Mask
 	if z.Cursor == (Cursor{}) {
 		zb0001Len--
@@ -4990,6 +5104,10 @@ func (z *Outbox) MarshalMsg(b []byte) (o []byte, err error) {
 	if z.Records == nil {
 		zb0001Len--
 		zb0001Mask |= 0x8
+	}
+	if z.Parents == nil {
+		zb0001Len--
+		zb0001Mask |= 0x10
 	}
 	// variable map header, size zb0001Len
 	o = append(o, 0x80|uint8(zb0001Len))
@@ -5077,6 +5195,22 @@ func (z *Outbox) MarshalMsg(b []byte) (o []byte, err error) {
 					return
 				}
 			}
+		}
+		if (zb0001Mask & 0x10) == 0 { // if not omitted
+			// string "5"
+			o = append(o, 0xa1, 0x35)
+			o = msgp.AppendMapHeader(o, uint32(len(z.Parents)))
+			for za0003, za0004 := range z.Parents {
+				o = msgp.AppendString(o, za0003)
+				o = msgp.AppendString(o, za0004)
+			}
+		}
+		// string "6"
+		o = append(o, 0xa1, 0x36)
+		o, err = z.Now.MarshalMsg(o)
+		if err != nil {
+			err = msgp.WrapError(err, "Now")
+			return
 		}
 	}
 	return
@@ -5208,6 +5342,40 @@ func (z *Outbox) UnmarshalMsg(bts []byte) (o []byte, err error) {
 					return
 				}
 			}
+		case "5":
+			var zb0006 uint32
+			zb0006, bts, err = msgp.ReadMapHeaderBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Parents")
+				return
+			}
+			if z.Parents == nil {
+				z.Parents = make(map[string]string, zb0006)
+			} else if len(z.Parents) > 0 {
+				clear(z.Parents)
+			}
+			for zb0006 > 0 {
+				var za0004 string
+				zb0006--
+				var za0003 string
+				za0003, bts, err = msgp.ReadStringBytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Parents")
+					return
+				}
+				za0004, bts, err = msgp.ReadStringBytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Parents", za0003)
+					return
+				}
+				z.Parents[za0003] = za0004
+			}
+		case "6":
+			bts, err = z.Now.UnmarshalMsg(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Now")
+				return
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -5230,6 +5398,14 @@ func (z *Outbox) Msgsize() (s int) {
 	for za0002 := range z.Records {
 		s += z.Records[za0002].Msgsize()
 	}
+	s += 2 + msgp.MapHeaderSize
+	if z.Parents != nil {
+		for za0003, za0004 := range z.Parents {
+			_ = za0004
+			s += msgp.StringPrefixSize + len(za0003) + msgp.StringPrefixSize + len(za0004)
+		}
+	}
+	s += 2 + z.Now.Msgsize()
 	return
 }
 
@@ -5612,8 +5788,8 @@ func (z Range) Msgsize() (s int) {
 func (z *ReadOutbox) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(2)
-	var zb0001Mask uint8 /* 2 bits */
+	zb0001Len := uint32(3)
+	var zb0001Mask uint8 /* 3 bits */
 	_ = zb0001Mask
 	if z.Cursor == (Cursor{}) {
 		zb0001Len--
@@ -5622,6 +5798,10 @@ func (z *ReadOutbox) MarshalMsg(b []byte) (o []byte, err error) {
 	if z.Wait == false {
 		zb0001Len--
 		zb0001Mask |= 0x2
+	}
+	if z.Parents == false {
+		zb0001Len--
+		zb0001Mask |= 0x4
 	}
 	// variable map header, size zb0001Len
 	o = append(o, 0x80|uint8(zb0001Len))
@@ -5664,6 +5844,11 @@ func (z *ReadOutbox) MarshalMsg(b []byte) (o []byte, err error) {
 			// string "2"
 			o = append(o, 0xa1, 0x32)
 			o = msgp.AppendBool(o, z.Wait)
+		}
+		if (zb0001Mask & 0x4) == 0 { // if not omitted
+			// string "3"
+			o = append(o, 0xa1, 0x33)
+			o = msgp.AppendBool(o, z.Parents)
 		}
 	}
 	return
@@ -5728,6 +5913,12 @@ func (z *ReadOutbox) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				err = msgp.WrapError(err, "Wait")
 				return
 			}
+		case "3":
+			z.Parents, bts, err = msgp.ReadBoolBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Parents")
+				return
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -5742,7 +5933,135 @@ func (z *ReadOutbox) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *ReadOutbox) Msgsize() (s int) {
-	s = 1 + 2 + 1 + 2 + msgp.StringPrefixSize + len(z.Cursor.Incarnation) + 2 + msgp.Uint64Size + 2 + msgp.BoolSize
+	s = 1 + 2 + 1 + 2 + msgp.StringPrefixSize + len(z.Cursor.Incarnation) + 2 + msgp.Uint64Size + 2 + msgp.BoolSize + 2 + msgp.BoolSize
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
+func (z *ReadUsage) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// check for omitted fields
+	zb0001Len := uint32(4)
+	var zb0001Mask uint8 /* 4 bits */
+	_ = zb0001Mask
+	if z.Clusters == nil {
+		zb0001Len--
+		zb0001Mask |= 0x4
+	}
+	if z.AllClusters == false {
+		zb0001Len--
+		zb0001Mask |= 0x8
+	}
+	// variable map header, size zb0001Len
+	o = append(o, 0x80|uint8(zb0001Len))
+
+	// skip if no fields are to be emitted
+	if zb0001Len != 0 {
+		// string "1"
+		o = append(o, 0xa1, 0x31)
+		o, err = z.From.MarshalMsg(o)
+		if err != nil {
+			err = msgp.WrapError(err, "From")
+			return
+		}
+		// string "2"
+		o = append(o, 0xa1, 0x32)
+		o, err = z.Until.MarshalMsg(o)
+		if err != nil {
+			err = msgp.WrapError(err, "Until")
+			return
+		}
+		if (zb0001Mask & 0x4) == 0 { // if not omitted
+			// string "3"
+			o = append(o, 0xa1, 0x33)
+			o = msgp.AppendArrayHeader(o, uint32(len(z.Clusters)))
+			for za0001 := range z.Clusters {
+				o = msgp.AppendString(o, z.Clusters[za0001])
+			}
+		}
+		if (zb0001Mask & 0x8) == 0 { // if not omitted
+			// string "4"
+			o = append(o, 0xa1, 0x34)
+			o = msgp.AppendBool(o, z.AllClusters)
+		}
+	}
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *ReadUsage) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var field []byte
+	_ = field
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	for zb0001 > 0 {
+		zb0001--
+		field, bts, err = msgp.ReadMapKeyZC(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		switch msgp.UnsafeString(field) {
+		case "1":
+			bts, err = z.From.UnmarshalMsg(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "From")
+				return
+			}
+		case "2":
+			bts, err = z.Until.UnmarshalMsg(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Until")
+				return
+			}
+		case "3":
+			var zb0002 uint32
+			zb0002, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Clusters")
+				return
+			}
+			if cap(z.Clusters) >= int(zb0002) {
+				z.Clusters = (z.Clusters)[:zb0002]
+			} else {
+				z.Clusters = make([]string, zb0002)
+			}
+			for za0001 := range z.Clusters {
+				z.Clusters[za0001], bts, err = msgp.ReadStringBytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Clusters", za0001)
+					return
+				}
+			}
+		case "4":
+			z.AllClusters, bts, err = msgp.ReadBoolBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "AllClusters")
+				return
+			}
+		default:
+			bts, err = msgp.Skip(bts)
+			if err != nil {
+				err = msgp.WrapError(err)
+				return
+			}
+		}
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z *ReadUsage) Msgsize() (s int) {
+	s = 1 + 2 + z.From.Msgsize() + 2 + z.Until.Msgsize() + 2 + msgp.ArrayHeaderSize
+	for za0001 := range z.Clusters {
+		s += msgp.StringPrefixSize + len(z.Clusters[za0001])
+	}
+	s += 2 + msgp.BoolSize
 	return
 }
 
@@ -7684,6 +8003,600 @@ func (z *UpdateNodes) UnmarshalMsg(bts []byte) (o []byte, err error) {
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *UpdateNodes) Msgsize() (s int) {
 	s = 1 + 2 + z.Update.Msgsize()
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
+func (z *UsagePart) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// check for omitted fields
+	zb0001Len := uint32(4)
+	var zb0001Mask uint8 /* 4 bits */
+	_ = zb0001Mask
+	if z.Parents == nil {
+		zb0001Len--
+		zb0001Mask |= 0x2
+	}
+	if z.Totals == nil {
+		zb0001Len--
+		zb0001Mask |= 0x4
+	}
+	if z.Rows == nil {
+		zb0001Len--
+		zb0001Mask |= 0x8
+	}
+	// variable map header, size zb0001Len
+	o = append(o, 0x80|uint8(zb0001Len))
+
+	// skip if no fields are to be emitted
+	if zb0001Len != 0 {
+		// string "1"
+		o = append(o, 0xa1, 0x31)
+		// check for omitted fields
+		zb0002Len := uint32(2)
+		var zb0002Mask uint8 /* 2 bits */
+		_ = zb0002Mask
+		if z.Cluster.Name == "" {
+			zb0002Len--
+			zb0002Mask |= 0x1
+		}
+		if z.Cluster.TrackedTRES == nil {
+			zb0002Len--
+			zb0002Mask |= 0x2
+		}
+		// variable map header, size zb0002Len
+		o = append(o, 0x80|uint8(zb0002Len))
+
+		// skip if no fields are to be emitted
+		if zb0002Len != 0 {
+			if (zb0002Mask & 0x1) == 0 { // if not omitted
+				// string "1"
+				o = append(o, 0xa1, 0x31)
+				o = msgp.AppendString(o, z.Cluster.Name)
+			}
+			if (zb0002Mask & 0x2) == 0 { // if not omitted
+				// string "2"
+				o = append(o, 0xa1, 0x32)
+				o = msgp.AppendArrayHeader(o, uint32(len(z.Cluster.TrackedTRES)))
+				for za0001 := range z.Cluster.TrackedTRES {
+					o = msgp.AppendString(o, z.Cluster.TrackedTRES[za0001])
+				}
+			}
+		}
+		if (zb0001Mask & 0x2) == 0 { // if not omitted
+			// string "2"
+			o = append(o, 0xa1, 0x32)
+			o = msgp.AppendMapHeader(o, uint32(len(z.Parents)))
+			for za0002, za0003 := range z.Parents {
+				o = msgp.AppendString(o, za0002)
+				o = msgp.AppendString(o, za0003)
+			}
+		}
+		if (zb0001Mask & 0x4) == 0 { // if not omitted
+			// string "3"
+			o = append(o, 0xa1, 0x33)
+			o = msgp.AppendArrayHeader(o, uint32(len(z.Totals)))
+			for za0004 := range z.Totals {
+				o, err = z.Totals[za0004].MarshalMsg(o)
+				if err != nil {
+					err = msgp.WrapError(err, "Totals", za0004)
+					return
+				}
+			}
+		}
+		if (zb0001Mask & 0x8) == 0 { // if not omitted
+			// string "4"
+			o = append(o, 0xa1, 0x34)
+			o = msgp.AppendArrayHeader(o, uint32(len(z.Rows)))
+			for za0005 := range z.Rows {
+				// check for omitted fields
+				zb0003Len := uint32(3)
+				var zb0003Mask uint8 /* 3 bits */
+				_ = zb0003Mask
+				if z.Rows[za0005].Jobs == 0 {
+					zb0003Len--
+					zb0003Mask |= 0x2
+				}
+				if z.Rows[za0005].Seconds == 0 {
+					zb0003Len--
+					zb0003Mask |= 0x4
+				}
+				// variable map header, size zb0003Len
+				o = append(o, 0x80|uint8(zb0003Len))
+
+				// skip if no fields are to be emitted
+				if zb0003Len != 0 {
+					// string "1"
+					o = append(o, 0xa1, 0x31)
+					o, err = z.Rows[za0005].Key.MarshalMsg(o)
+					if err != nil {
+						err = msgp.WrapError(err, "Rows", za0005, "Key")
+						return
+					}
+					if (zb0003Mask & 0x2) == 0 { // if not omitted
+						// string "2"
+						o = append(o, 0xa1, 0x32)
+						o = msgp.AppendInt64(o, z.Rows[za0005].Jobs)
+					}
+					if (zb0003Mask & 0x4) == 0 { // if not omitted
+						// string "3"
+						o = append(o, 0xa1, 0x33)
+						o = msgp.AppendInt64(o, z.Rows[za0005].Seconds)
+					}
+				}
+			}
+		}
+	}
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *UsagePart) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var field []byte
+	_ = field
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	for zb0001 > 0 {
+		zb0001--
+		field, bts, err = msgp.ReadMapKeyZC(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		switch msgp.UnsafeString(field) {
+		case "1":
+			var zb0002 uint32
+			zb0002, bts, err = msgp.ReadMapHeaderBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Cluster")
+				return
+			}
+			for zb0002 > 0 {
+				zb0002--
+				field, bts, err = msgp.ReadMapKeyZC(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Cluster")
+					return
+				}
+				switch msgp.UnsafeString(field) {
+				case "1":
+					z.Cluster.Name, bts, err = msgp.ReadStringBytes(bts)
+					if err != nil {
+						err = msgp.WrapError(err, "Cluster", "Name")
+						return
+					}
+				case "2":
+					var zb0003 uint32
+					zb0003, bts, err = msgp.ReadArrayHeaderBytes(bts)
+					if err != nil {
+						err = msgp.WrapError(err, "Cluster", "TrackedTRES")
+						return
+					}
+					if cap(z.Cluster.TrackedTRES) >= int(zb0003) {
+						z.Cluster.TrackedTRES = (z.Cluster.TrackedTRES)[:zb0003]
+					} else {
+						z.Cluster.TrackedTRES = make([]string, zb0003)
+					}
+					for za0001 := range z.Cluster.TrackedTRES {
+						z.Cluster.TrackedTRES[za0001], bts, err = msgp.ReadStringBytes(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "Cluster", "TrackedTRES", za0001)
+							return
+						}
+					}
+				default:
+					bts, err = msgp.Skip(bts)
+					if err != nil {
+						err = msgp.WrapError(err, "Cluster")
+						return
+					}
+				}
+			}
+		case "2":
+			var zb0004 uint32
+			zb0004, bts, err = msgp.ReadMapHeaderBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Parents")
+				return
+			}
+			if z.Parents == nil {
+				z.Parents = make(map[string]string, zb0004)
+			} else if len(z.Parents) > 0 {
+				clear(z.Parents)
+			}
+			for zb0004 > 0 {
+				var za0003 string
+				zb0004--
+				var za0002 string
+				za0002, bts, err = msgp.ReadStringBytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Parents")
+					return
+				}
+				za0003, bts, err = msgp.ReadStringBytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Parents", za0002)
+					return
+				}
+				z.Parents[za0002] = za0003
+			}
+		case "3":
+			var zb0005 uint32
+			zb0005, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Totals")
+				return
+			}
+			if cap(z.Totals) >= int(zb0005) {
+				z.Totals = (z.Totals)[:zb0005]
+			} else {
+				z.Totals = make([]Utilization, zb0005)
+			}
+			for za0004 := range z.Totals {
+				bts, err = z.Totals[za0004].UnmarshalMsg(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Totals", za0004)
+					return
+				}
+			}
+		case "4":
+			var zb0006 uint32
+			zb0006, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Rows")
+				return
+			}
+			if cap(z.Rows) >= int(zb0006) {
+				z.Rows = (z.Rows)[:zb0006]
+			} else {
+				z.Rows = make([]UsageRow, zb0006)
+			}
+			for za0005 := range z.Rows {
+				var zb0007 uint32
+				zb0007, bts, err = msgp.ReadMapHeaderBytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Rows", za0005)
+					return
+				}
+				for zb0007 > 0 {
+					zb0007--
+					field, bts, err = msgp.ReadMapKeyZC(bts)
+					if err != nil {
+						err = msgp.WrapError(err, "Rows", za0005)
+						return
+					}
+					switch msgp.UnsafeString(field) {
+					case "1":
+						bts, err = z.Rows[za0005].Key.UnmarshalMsg(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "Rows", za0005, "Key")
+							return
+						}
+					case "2":
+						z.Rows[za0005].Jobs, bts, err = msgp.ReadInt64Bytes(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "Rows", za0005, "Jobs")
+							return
+						}
+					case "3":
+						z.Rows[za0005].Seconds, bts, err = msgp.ReadInt64Bytes(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "Rows", za0005, "Seconds")
+							return
+						}
+					default:
+						bts, err = msgp.Skip(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "Rows", za0005)
+							return
+						}
+					}
+				}
+			}
+		default:
+			bts, err = msgp.Skip(bts)
+			if err != nil {
+				err = msgp.WrapError(err)
+				return
+			}
+		}
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z *UsagePart) Msgsize() (s int) {
+	s = 1 + 2 + 1 + 2 + msgp.StringPrefixSize + len(z.Cluster.Name) + 2 + msgp.ArrayHeaderSize
+	for za0001 := range z.Cluster.TrackedTRES {
+		s += msgp.StringPrefixSize + len(z.Cluster.TrackedTRES[za0001])
+	}
+	s += 2 + msgp.MapHeaderSize
+	if z.Parents != nil {
+		for za0002, za0003 := range z.Parents {
+			_ = za0003
+			s += msgp.StringPrefixSize + len(za0002) + msgp.StringPrefixSize + len(za0003)
+		}
+	}
+	s += 2 + msgp.ArrayHeaderSize
+	for za0004 := range z.Totals {
+		s += z.Totals[za0004].Msgsize()
+	}
+	s += 2 + msgp.ArrayHeaderSize
+	for za0005 := range z.Rows {
+		s += 1 + 2 + z.Rows[za0005].Key.Msgsize() + 2 + msgp.Int64Size + 2 + msgp.Int64Size
+	}
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
+func (z *UsageRow) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// check for omitted fields
+	zb0001Len := uint32(3)
+	var zb0001Mask uint8 /* 3 bits */
+	_ = zb0001Mask
+	if z.Jobs == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x2
+	}
+	if z.Seconds == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x4
+	}
+	// variable map header, size zb0001Len
+	o = append(o, 0x80|uint8(zb0001Len))
+
+	// skip if no fields are to be emitted
+	if zb0001Len != 0 {
+		// string "1"
+		o = append(o, 0xa1, 0x31)
+		o, err = z.Key.MarshalMsg(o)
+		if err != nil {
+			err = msgp.WrapError(err, "Key")
+			return
+		}
+		if (zb0001Mask & 0x2) == 0 { // if not omitted
+			// string "2"
+			o = append(o, 0xa1, 0x32)
+			o = msgp.AppendInt64(o, z.Jobs)
+		}
+		if (zb0001Mask & 0x4) == 0 { // if not omitted
+			// string "3"
+			o = append(o, 0xa1, 0x33)
+			o = msgp.AppendInt64(o, z.Seconds)
+		}
+	}
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *UsageRow) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var field []byte
+	_ = field
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	for zb0001 > 0 {
+		zb0001--
+		field, bts, err = msgp.ReadMapKeyZC(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		switch msgp.UnsafeString(field) {
+		case "1":
+			bts, err = z.Key.UnmarshalMsg(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Key")
+				return
+			}
+		case "2":
+			z.Jobs, bts, err = msgp.ReadInt64Bytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Jobs")
+				return
+			}
+		case "3":
+			z.Seconds, bts, err = msgp.ReadInt64Bytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Seconds")
+				return
+			}
+		default:
+			bts, err = msgp.Skip(bts)
+			if err != nil {
+				err = msgp.WrapError(err)
+				return
+			}
+		}
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z *UsageRow) Msgsize() (s int) {
+	s = 1 + 2 + z.Key.Msgsize() + 2 + msgp.Int64Size + 2 + msgp.Int64Size
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
+func (z *Utilization) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// check for omitted fields
+	zb0001Len := uint32(8)
+	var zb0001Mask uint8 /* 8 bits */
+	_ = zb0001Mask
+	if z.TRES == "" {
+		zb0001Len--
+		zb0001Mask |= 0x1
+	}
+	if z.Count == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x2
+	}
+	if z.Reported == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x4
+	}
+	if z.Allocated == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x8
+	}
+	if z.Down == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x10
+	}
+	if z.Planned == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x20
+	}
+	if z.Idle == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x40
+	}
+	if z.Overcommitted == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x80
+	}
+	// variable map header, size zb0001Len
+	o = append(o, 0x80|uint8(zb0001Len))
+
+	// skip if no fields are to be emitted
+	if zb0001Len != 0 {
+		if (zb0001Mask & 0x1) == 0 { // if not omitted
+			// string "1"
+			o = append(o, 0xa1, 0x31)
+			o = msgp.AppendString(o, z.TRES)
+		}
+		if (zb0001Mask & 0x2) == 0 { // if not omitted
+			// string "2"
+			o = append(o, 0xa1, 0x32)
+			o = msgp.AppendInt64(o, z.Count)
+		}
+		if (zb0001Mask & 0x4) == 0 { // if not omitted
+			// string "3"
+			o = append(o, 0xa1, 0x33)
+			o = msgp.AppendInt64(o, z.Reported)
+		}
+		if (zb0001Mask & 0x8) == 0 { // if not omitted
+			// string "4"
+			o = append(o, 0xa1, 0x34)
+			o = msgp.AppendInt64(o, z.Allocated)
+		}
+		if (zb0001Mask & 0x10) == 0 { // if not omitted
+			// string "5"
+			o = append(o, 0xa1, 0x35)
+			o = msgp.AppendInt64(o, z.Down)
+		}
+		if (zb0001Mask & 0x20) == 0 { // if not omitted
+			// string "6"
+			o = append(o, 0xa1, 0x36)
+			o = msgp.AppendInt64(o, z.Planned)
+		}
+		if (zb0001Mask & 0x40) == 0 { // if not omitted
+			// string "7"
+			o = append(o, 0xa1, 0x37)
+			o = msgp.AppendInt64(o, z.Idle)
+		}
+		if (zb0001Mask & 0x80) == 0 { // if not omitted
+			// string "8"
+			o = append(o, 0xa1, 0x38)
+			o = msgp.AppendInt64(o, z.Overcommitted)
+		}
+	}
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *Utilization) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var field []byte
+	_ = field
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	for zb0001 > 0 {
+		zb0001--
+		field, bts, err = msgp.ReadMapKeyZC(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		switch msgp.UnsafeString(field) {
+		case "1":
+			z.TRES, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "TRES")
+				return
+			}
+		case "2":
+			z.Count, bts, err = msgp.ReadInt64Bytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Count")
+				return
+			}
+		case "3":
+			z.Reported, bts, err = msgp.ReadInt64Bytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Reported")
+				return
+			}
+		case "4":
+			z.Allocated, bts, err = msgp.ReadInt64Bytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Allocated")
+				return
+			}
+		case "5":
+			z.Down, bts, err = msgp.ReadInt64Bytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Down")
+				return
+			}
+		case "6":
+			z.Planned, bts, err = msgp.ReadInt64Bytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Planned")
+				return
+			}
+		case "7":
+			z.Idle, bts, err = msgp.ReadInt64Bytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Idle")
+				return
+			}
+		case "8":
+			z.Overcommitted, bts, err = msgp.ReadInt64Bytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Overcommitted")
+				return
+			}
+		default:
+			bts, err = msgp.Skip(bts)
+			if err != nil {
+				err = msgp.WrapError(err)
+				return
+			}
+		}
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z *Utilization) Msgsize() (s int) {
+	s = 1 + 2 + msgp.StringPrefixSize + len(z.TRES) + 2 + msgp.Int64Size + 2 + msgp.Int64Size + 2 + msgp.Int64Size + 2 + msgp.Int64Size + 2 + msgp.Int64Size + 2 + msgp.Int64Size + 2 + msgp.Int64Size
 	return
 }
 

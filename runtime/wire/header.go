@@ -86,6 +86,7 @@ const (
 // The operations of dbd, of a node and of the relay itself.
 const (
 	OpHistory    Op = 100
+	OpReadUsage  Op = 101
 	OpAttachStep Op = 200
 	OpLookup     Op = 300
 )

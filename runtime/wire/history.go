@@ -8,18 +8,21 @@ import "cluster/runtime/model"
 // A job must have been eligible between From and Until. With Filter.Jobs it is enough that it existed then,
 // and with Filter.States it must have been in one of those states then.
 type History struct {
-	Filter      model.JobFilter `msg:"1"` // Names match in any letter case; Nodes and the steps in Jobs also select steps
-	From        model.Time      `msg:"2,omitempty"`
-	Until       model.Time      `msg:"3,omitempty"` // zero: now
-	Clusters    []string        `msg:"4,omitempty"` // empty: dbd's own
-	AllClusters bool            `msg:"5,omitempty"`
-	Steps       bool            `msg:"6,omitempty"`
-	Duplicates  bool            `msg:"7,omitempty"` // every attempt and every use of a job ID, not only the last
-	Groups      []model.GID     `msg:"8,omitempty"`
-	Constraints []string        `msg:"9,omitempty"` // the job asked for all of them
-	Nodes       Range           `msg:"10,omitempty"`
-	CPUs        Range           `msg:"11,omitempty"`
-	TimeLimit   Range           `msg:"12,omitempty"` // in seconds
+	Filter       model.JobFilter `msg:"1"` // Names match in any letter case; Nodes and the steps in Jobs also select steps
+	From         model.Time      `msg:"2,omitempty"`
+	Until        model.Time      `msg:"3,omitempty"` // zero: now
+	Clusters     []string        `msg:"4,omitempty"` // empty: dbd's own
+	AllClusters  bool            `msg:"5,omitempty"`
+	Steps        bool            `msg:"6,omitempty"`
+	Duplicates   bool            `msg:"7,omitempty"` // every attempt and every use of a job ID, not only the last
+	Groups       []model.GID     `msg:"8,omitempty"`
+	Constraints  []string        `msg:"9,omitempty"` // the job asked for all of them
+	Nodes        Range           `msg:"10,omitempty"`
+	CPUs         Range           `msg:"11,omitempty"`
+	TimeLimit    Range           `msg:"12,omitempty"` // in seconds
+	Associations []uint32        `msg:"13,omitempty"`
+	Reasons      []string        `msg:"14,omitempty"` // names of Job.Blocked, in any letter case
+	Backfilled   model.Choice    `msg:"15,omitempty"` // if chosen, only jobs that started so
 }
 
 // Op implements Request.

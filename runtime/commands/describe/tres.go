@@ -82,7 +82,7 @@ func AllocatedTRES(job *model.Job) model.TRES {
 // ConfiguredTRES totals what a node has. Like Slurm's CfgTRES, it does not count the node itself.
 func ConfiguredTRES(node *model.Node) model.TRES {
 	var total model.TRES
-	addNode(&total, node.Config)
+	total.AddNode(node.Config)
 	return total
 }
 
@@ -95,15 +95,7 @@ func UsedTRES(node *model.Node) model.TRES {
 func PartitionTRES(nodes []*model.Node, members []int) model.TRES {
 	total := model.TRES{Nodes: len(members)}
 	for _, i := range members {
-		addNode(&total, nodes[i].Config)
+		total.AddNode(nodes[i].Config)
 	}
 	return total
-}
-
-func addNode(total *model.TRES, config *model.NodeConfig) {
-	total.CPUs += config.CPUs
-	total.Memory += config.RealMemory
-	for _, gres := range config.Gres {
-		total.AddGres(gres.Name, gres.Type, gres.Count)
-	}
 }

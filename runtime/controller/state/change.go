@@ -225,6 +225,8 @@ func (s *State) changeStep(job *model.Job, id model.StepID, change *model.JobCha
 	case step == nil:
 		return model.CodeInvalidJobID
 	case cancels(change, job):
+		step = new(*step)
+		step.CancelledBy = new(s.actor.UID)
 		s.cancelStep(step)
 	case change.Action == model.ActionSignal:
 		s.sendSignal(step.Attempt, step.Shares, &id, change)

@@ -35,6 +35,7 @@ func (s *State) configure(c *Configure) {
 	}
 	s.rebuildSite(partitions)
 	s.recountNodes()
+	s.capacityChanged = true
 	s.configureUsage()
 	s.effects.Configured = true
 }

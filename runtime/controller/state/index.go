@@ -17,6 +17,7 @@ func edit(job *model.Job) *model.Job {
 // put stores a new or changed record. Every change to a job passes here, which keeps the indexes, the
 // array's tally, the accounting and the dependents in step with it.
 func (s *State) put(job *model.Job) {
+	noteBlocked(job)
 	old, _ := s.jobs.Set(job.ID, job)
 	started := job.State != model.Pending && (old == nil || old.State == model.Pending)
 	finished := job.Finished() && (old == nil || !old.Finished())

@@ -20,6 +20,7 @@ func (s *State) changeNode(name string, change func(*model.Node)) {
 	}
 	node := *s.Nodes[position]
 	change(&node)
+	s.capacityChanged = s.capacityChanged || outOfService(&node) != outOfService(s.Nodes[position])
 	s.Nodes[position] = &node
 }
 

@@ -243,7 +243,7 @@ func (s *simulation) checkAccounts(t *rapid.T) {
 	for _, record := range s.View.Outbox {
 		if record.Job != nil {
 			last[record.Job.ID], attempts[record.Serial] = record.Job, record.Job
-		} else {
+		} else if record.Step != nil {
 			steps[record.Serial] = record.Step
 		}
 	}

@@ -15,7 +15,8 @@ const ReplyLifetime = 10 * model.Minute
 // State is the state machine. Only one goroutine may use it; others read its Views.
 type State struct {
 	View
-	sharedNodes bool // a View has the Nodes slice, so it must be copied before a change
+	sharedNodes     bool // a View has the Nodes slice, so it must be copied before a change
+	capacityChanged bool // by the command being applied
 
 	timers     *btree.BTreeG[timer]
 	dependents *btree.Set[pair] // the job waited for and the job that waits; may keep stale entries
@@ -102,6 +103,7 @@ func (s *State) Publish() (*View, Effects) {
 // Apply carries out a command, which it takes over.
 func (s *State) Apply(c *Command) Result {
 	s.now, s.actor = c.Now, c.Actor
+	defer s.recordCapacity()
 	for len(s.replies) > 0 && s.replies[0].At.Add(ReplyLifetime) < s.now {
 		delete(s.replyIndex, s.replies[0].Key)
 		s.replies = s.replies[1:]

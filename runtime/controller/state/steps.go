@@ -79,7 +79,7 @@ func (s *State) endStepOn(node string, result *model.StepResult) bool {
 	step.Exit = step.Exit.Worse(result.Exit)
 	step.Usage.Add(result.Usage)
 	if step.Ending <= model.Completed || result.State == model.OutOfMemory {
-		step.Ending = result.State
+		step.Ending = endingOf(&step, result)
 	}
 	if !allReleased(step.Shares) {
 		s.steps.Set(pairOf(step.Attempt.Job, step.ID), &step)
@@ -102,8 +102,20 @@ func (s *State) endedAt(started model.Time, result *model.StepResult) model.Time
 	return min(max(result.Ended, started), s.now)
 }
 
+// endingOf judges by their own exit status the tasks that were told to end with their job, as Slurm does: they
+// may have caught the signal. A result that has neither status nor usage is of tasks that never ran, or were lost.
+func endingOf(step *model.Step, result *model.StepResult) model.JobState {
+	ran := result.Exit != model.ExitStatus{} || result.Usage.UserMicros+result.Usage.SystemMicros > 0
+	if result.State == model.Cancelled && ran && !step.Cancel {
+		return model.Completed
+	}
+	return result.State
+}
+
 func finalState(step *model.Step) model.JobState {
 	switch {
+	case step.Ending == model.Timeout && step.TimeLimit == 0 && step.Exit.Signal == 0 && step.Exit.Code != 0:
+		return model.Failed
 	case step.Ending == model.Timeout && step.TimeLimit == 0: // it was the job's time that ran out
 		return model.Cancelled
 	case step.Ending.Final() && step.Ending != model.Completed:

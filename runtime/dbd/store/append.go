@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"crypto/sha256"
 	"database/sql"
 	"errors"
 	"fmt"
@@ -17,36 +18,24 @@ const (
 	serialBits = 44
 	// never stands for a time that has not come, and is later than any that can be asked for.
 	never = model.Time(1 << 47)
-	// batchPosition puts the batch step before the numbered ones.
-	batchPosition = -1
+	// batchPlace puts the batch step before the numbered ones.
+	batchPlace = -1
 )
 
-// Cursor returns how far the outbox of a cluster's newest incarnation has been stored.
-func (s *Store) Cursor(ctx context.Context, cluster string) (cursor wire.Cursor, err error) {
-	q := new(query).add(`SELECT incarnation, last_sequence FROM sources WHERE cluster = ? ORDER BY id DESC LIMIT 1`, cluster)
-	err = s.readers.each(ctx, q, []any{&cursor.Incarnation, &cursor.Sequence}, func() {})
-	return cursor, err
-}
-
 // Append stores an outbox's records and its cursor, both or neither, and returns once they are on disk.
+// Storing them again changes nothing.
 func (s *Store) Append(ctx context.Context, outbox *wire.Outbox) error {
-	err := transact(ctx, s.writer.DB, func(tx *sql.Tx) error {
-		source, err := saveSource(tx, outbox)
-		if err != nil {
-			return err
-		}
-		w := &recordWriter{cluster: outbox.Cluster.Name, source: source}
-		if w.jobs, err = tx.Prepare(`REPLACE INTO jobs (id, cluster, job_id, array_id, task, uid, state,
-			submitted, eligible, started, ended, record) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`); err != nil {
-			return err
-		}
-		if w.steps, err = tx.Prepare(`REPLACE INTO steps (job, position, record) VALUES (?, ?, ?)`); err != nil {
+	err := s.write(ctx, outbox.Cluster.Name, func(w *writer) error {
+		if err := w.enter(outbox); err != nil {
 			return err
 		}
 		for i := range outbox.Records {
 			if err := w.write(&outbox.Records[i]); err != nil {
 				return err
 			}
+		}
+		for name, parent := range outbox.Parents {
+			w.accounts.add(w.cluster, name, parent)
 		}
 		return nil
 	})
@@ -56,59 +45,67 @@ func (s *Store) Append(ctx context.Context, outbox *wire.Outbox) error {
 	return nil
 }
 
-func saveSource(tx *sql.Tx, outbox *wire.Outbox) (id int64, err error) {
-	cluster, cursor, tracked := outbox.Cluster.Name, outbox.Cursor, strings.Join(outbox.Cluster.TrackedTRES, " ")
-	err = tx.QueryRow(`SELECT id FROM sources WHERE cluster = ? AND incarnation = ?`, cluster, cursor.Incarnation).Scan(&id)
-	if err == nil {
-		_, err = tx.Exec(`UPDATE sources SET last_sequence = ?, tracked_tres = ? WHERE id = ?`, cursor.Sequence, tracked, id)
-	}
-	if !errors.Is(err, sql.ErrNoRows) {
-		return id, err
-	}
-	result, err := tx.Exec(`INSERT INTO sources (cluster, incarnation, last_sequence, tracked_tres) VALUES (?, ?, ?, ?)`,
-		cluster, cursor.Incarnation, cursor.Sequence, tracked)
-	if err != nil {
-		return 0, err
-	}
-	return result.LastInsertId()
+// writer is a transaction on the rows of one cluster.
+type writer struct {
+	tx      *sql.Tx
+	cluster string
+	source  int64
+
+	jobs, steps, capacities, accounts *batch
+
+	usageKeys map[string]int64 // by their encoding
+	findKey   *sql.Stmt
+	scratch   []byte
 }
 
-type recordWriter struct {
-	cluster     string
-	source      int64
-	jobs, steps *sql.Stmt
-	buffer      []byte
+func (s *Store) write(ctx context.Context, cluster string, work func(*writer) error) error {
+	return s.writer.transact(ctx, func(tx *sql.Tx) error {
+		into := func(t table) *batch {
+			return &batch{tx: tx, table: t, mostRows: s.dialect.batchRows, prepared: map[int]*sql.Stmt{}}
+		}
+		w := &writer{
+			tx: tx, cluster: cluster, usageKeys: map[string]int64{},
+			jobs: into(jobsTable()), steps: into(stepsTable()), capacities: into(capacitiesTable()), accounts: into(accountsTable()),
+		}
+		if err := work(w); err != nil {
+			return err
+		}
+		return errors.Join(w.jobs.flush(), w.steps.flush(), w.capacities.flush(), w.accounts.flush())
+	})
 }
 
-func (w *recordWriter) write(record *model.Record) error {
+func (w *writer) write(record *model.Record) error {
 	id := w.source<<serialBits | int64(record.Serial)
 	switch {
 	case record.Job != nil:
 		return w.writeJob(id, *record.Job)
 	case record.Step != nil:
 		return w.writeStep(id, *record.Step)
+	case record.Capacity != nil:
+		encoded, err := record.Capacity.MarshalMsg(nil)
+		w.capacities.add(w.cluster, int64(record.Capacity.Since), encoded)
+		return err
 	}
 	return errors.New("a record is of a kind that this release does not know")
 }
 
-func (w *recordWriter) writeStep(id int64, step model.Step) (err error) {
-	position := int64(step.ID)
+func (w *writer) writeStep(id int64, step model.Step) (err error) {
+	place := int64(step.ID)
 	if step.ID == model.BatchStep {
-		position = batchPosition
+		place = batchPlace
 	}
-	step.Shares = slices.Clone(step.Shares)
+	step.Shares, step.Asked = slices.Clone(step.Shares), nil
 	for i := range step.Shares {
 		step.Shares[i].Ranks = nil
 	}
-	if w.buffer, err = step.MarshalMsg(w.buffer[:0]); err == nil {
-		_, err = w.steps.Exec(id, position, w.buffer)
-	}
+	w.scratch, err = step.MarshalMsg(w.scratch[:0])
+	w.steps.add(id, place, slices.Clone(w.scratch))
 	return err
 }
 
-// writeJob leaves out what serves only to run the job. It also clears the times that are only forecasts, so
+// facts leaves out what serves only to run the job. It also clears the times that are only forecasts, so
 // that whoever reads the record can take them all as facts.
-func (w *recordWriter) writeJob(id int64, job model.Job) (err error) {
+func facts(job *model.Job) {
 	var spec model.JobSpec
 	if job.Spec != nil {
 		spec = *job.Spec
@@ -121,16 +118,54 @@ func (w *recordWriter) writeJob(id int64, job model.Job) (err error) {
 	if !job.State.Final() && job.State != model.Requeued {
 		job.Ended = 0
 	}
-	var arrayID, task sql.NullInt64
+}
+
+func (w *writer) writeJob(id int64, job model.Job) (err error) {
+	facts(&job)
+	var arrayID, task any
+	tasks := int64(1)
 	if job.Array != nil {
-		arrayID = sql.NullInt64{Int64: int64(job.Array.ID), Valid: true}
-		task = sql.NullInt64{Int64: int64(job.Array.Task), Valid: true}
+		if arrayID, task = int64(job.Array.ID), int64(job.Array.Task); job.Array.Task == model.NoTask {
+			tasks = int64(job.Array.Waiting.Count())
+		}
 	}
-	if w.buffer, err = job.MarshalMsg(w.buffer[:0]); err == nil {
-		_, err = w.jobs.Exec(id, w.cluster, int64(job.ID), arrayID, task, int64(job.Owner.UID), int64(job.State),
-			int64(job.Submitted), orNever(job.Eligible), orNever(job.Started), orNever(job.Ended), w.buffer)
+	key := job.UsageKey(w.cluster)
+	if w.scratch, err = key.MarshalMsg(w.scratch[:0]); err != nil {
+		return err
 	}
+	usageKey, err := w.usageKey(w.scratch)
+	if err != nil {
+		return err
+	}
+	w.scratch, err = job.MarshalMsg(w.scratch[:0])
+	w.jobs.add(id, usageKey, w.cluster, int64(job.ID), arrayID, task, int64(job.Owner.UID), int64(job.State),
+		int64(job.Submitted), orNever(job.Eligible), orNever(job.Started), orNever(job.Ended),
+		int64(job.Run(never).Stopped), int64(job.Suspended), tasks, foldedName(job.Spec.Name), slices.Clone(w.scratch))
 	return err
+}
+
+// foldedName is never empty, which a driver might take for NULL.
+func foldedName(name string) []byte { return append([]byte{'='}, strings.ToLower(name)...) }
+
+// usageKey returns the id of an encoded model.UsageKey, which it stores if it is new.
+func (w *writer) usageKey(encoded []byte) (id int64, err error) {
+	if id, known := w.usageKeys[string(encoded)]; known {
+		return id, nil
+	}
+	if w.findKey == nil {
+		if w.findKey, err = w.tx.Prepare(`SELECT id FROM usage_keys WHERE hash = ?`); err != nil {
+			return 0, err
+		}
+	}
+	hash := sha256.Sum256(encoded)
+	if err = w.findKey.QueryRow(hash[:]).Scan(&id); errors.Is(err, sql.ErrNoRows) {
+		var result sql.Result
+		if result, err = w.tx.Exec(`INSERT INTO usage_keys (hash, record) VALUES (?, ?)`, hash[:], encoded); err == nil {
+			id, err = result.LastInsertId()
+		}
+	}
+	w.usageKeys[string(encoded)] = id
+	return id, err
 }
 
 func orNever(t model.Time) int64 {

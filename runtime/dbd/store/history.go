@@ -5,47 +5,26 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"cluster/runtime/model"
 	"cluster/runtime/wire"
 )
 
-// pageJobs is how many jobs are read at a time. No transaction stays open between pages, so a reader who
-// stalls holds nothing but the list of keys, at eight bytes a job.
-const pageJobs = 256
-
-// Clusters returns the clusters that have been stored, by name.
-func (s *Store) Clusters(ctx context.Context) ([]wire.Cluster, error) {
-	var name, tracked string
-	latest := map[string]wire.Cluster{}
-	err := s.readers.each(ctx, new(query).add(`SELECT cluster, tracked_tres FROM sources ORDER BY id`), []any{&name, &tracked},
-		func() { latest[name] = wire.Cluster{Name: name, TrackedTRES: strings.Fields(tracked)} })
-	return slices.SortedFunc(maps.Values(latest), func(a, b wire.Cluster) int { return strings.Compare(a.Name, b.Name) }), err
-}
-
-// History hands emit the jobs and steps of one cluster that a request selects, in order.
-func (s *Store) History(ctx context.Context, cluster string, request *wire.History, now model.Time, emit func(wire.HistoryEntry) error) error {
-	var id int64
-	var ids []int64
-	if err := s.readers.each(ctx, candidates(request, cluster, now), []any{&id}, func() { ids = append(ids, id) }); err != nil {
-		return err
-	}
-	match := newMatcher(request)
-	for page := range slices.Chunk(ids, pageJobs) {
+// History hands emit the jobs and steps of one cluster that a request selects, in order. If sees is set, it
+// must pass each job as well.
+func (s *Store) History(ctx context.Context, cluster string, request *wire.History, now model.Time,
+	sees func(*model.Job) bool, emit func(wire.HistoryEntry) error,
+) error {
+	match := newMatcher(request, sees)
+	return s.eachPage(ctx, candidates(request, cluster, now), func(page []int64) error {
 		jobs, err := s.readPage(ctx, page, match)
-		if err != nil {
-			return err
-		}
-		for _, id := range page {
-			if job := jobs[id]; job != nil {
-				if err := job.emit(id, match, emit); err != nil {
-					return err
-				}
+		for i := 0; err == nil && i < len(page); i++ {
+			if job := jobs[page[i]]; job != nil {
+				err = job.emit(page[i], match, emit)
 			}
 		}
-	}
-	return nil
+		return err
+	})
 }
 
 // found is a job that has passed, with all of its steps if they are wanted.
@@ -81,7 +60,7 @@ func (s *Store) readPage(ctx context.Context, page []int64, match *matcher) (map
 	if !match.request.Steps || len(jobs) == 0 {
 		return jobs, nil
 	}
-	q = new(query).add(`SELECT job, record FROM steps WHERE job`).amongKeys(slices.Collect(maps.Keys(jobs))).add(` ORDER BY job, position`)
+	q = new(query).add(`SELECT job, record FROM steps WHERE job`).amongKeys(slices.Collect(maps.Keys(jobs))).add(` ORDER BY job, place`)
 	return jobs, s.readers.each(ctx, q, columns, func() {
 		if job := jobs[id]; job != nil {
 			job.steps = append(job.steps, record)

@@ -14,10 +14,11 @@ type matcher struct {
 	rest    model.JobFilter // the fields that mean here what they mean to the controller
 	refs    map[model.JobID][]model.JobRef
 	nodes   map[string]bool
+	sees    func(*model.Job) bool
 }
 
-func newMatcher(request *wire.History) *matcher {
-	m := &matcher{request: request, rest: request.Filter, refs: map[model.JobID][]model.JobRef{}, nodes: map[string]bool{}}
+func newMatcher(request *wire.History, sees func(*model.Job) bool) *matcher {
+	m := &matcher{request: request, sees: sees, rest: request.Filter, refs: map[model.JobID][]model.JobRef{}, nodes: map[string]bool{}}
 	m.rest.States, m.rest.Names, m.rest.Nodes = nil, nil, nil
 	for _, ref := range request.Filter.Jobs {
 		m.refs[ref.ID] = append(m.refs[ref.ID], ref)
@@ -31,18 +32,22 @@ func newMatcher(request *wire.History) *matcher {
 // needsRecord reports whether a candidate can still fail. If not, it need not be decoded.
 func (m *matcher) needsRecord() bool {
 	r, f := m.request, &m.request.Filter
-	lists := len(f.Jobs) + len(f.Names) + len(f.Partitions) + len(f.Accounts) + len(f.QOS) + len(f.Reservations) +
+	lists := len(f.Jobs) + len(r.Associations) + len(r.Reasons) + len(f.Partitions) + len(f.Accounts) + len(f.QOS) + len(f.Reservations) +
 		len(f.WCKeys) + len(f.Licenses) + len(f.Nodes) + len(r.Groups) + len(r.Constraints)
-	return lists > 0 || len(f.Users) > maxListed || [...]wire.Range{r.Nodes, r.CPUs, r.TimeLimit} != [3]wire.Range{}
+	return lists > 0 || len(f.Users) > maxListed || len(f.Names) > maxListed || m.sees != nil || r.Backfilled != model.Unchosen ||
+		[...]wire.Range{r.Nodes, r.CPUs, r.TimeLimit} != [3]wire.Range{}
 }
 
 // job reports whether a job passes. If it was named only by some of its steps, it returns those.
 func (m *matcher) job(job *model.Job) (onlySteps []model.StepID, passes bool) {
 	r, held := m.request, model.TotalOf(job.Shares)
-	passes = m.rest.Match(job) && m.onNodes(job.Shares) &&
+	passes = m.rest.Match(job) && m.onNodes(job.Shares) && (m.sees == nil || m.sees(job)) &&
+		(len(r.Associations) == 0 || slices.Contains(r.Associations, job.AssocID)) &&
+		(r.Backfilled == model.Unchosen || job.Started != 0 && job.Backfilled == r.Backfilled.Or(false)) &&
+		allows(r.Reasons, job.Blocked.String()) &&
 		r.Nodes.Holds(int64(held.Nodes)) && r.CPUs.Holds(int64(held.CPUs)) && r.TimeLimit.Holds(int64(job.TimeLimit)) &&
 		(len(r.Groups) == 0 || slices.Contains(r.Groups, job.Owner.GID)) &&
-		(len(r.Filter.Names) == 0 || slices.ContainsFunc(r.Filter.Names, func(name string) bool { return strings.EqualFold(name, job.Spec.Name) })) &&
+		allows(r.Filter.Names, job.Spec.Name) &&
 		!slices.ContainsFunc(r.Constraints, func(feature string) bool { return !strings.Contains(job.Spec.Resources.Constraint, feature) })
 	if !passes || len(m.refs) == 0 {
 		return nil, passes
@@ -78,4 +83,9 @@ func (m *matcher) step(record []byte, onlySteps []model.StepID) (bool, error) {
 
 func (m *matcher) onNodes(shares []model.Share) bool {
 	return len(m.nodes) == 0 || slices.ContainsFunc(shares, func(share model.Share) bool { return m.nodes[share.Node] })
+}
+
+// allows reports whether a list is empty or has a name, in any letter case.
+func allows(names []string, name string) bool {
+	return len(names) == 0 || slices.ContainsFunc(names, func(other string) bool { return strings.EqualFold(other, name) })
 }

@@ -48,18 +48,27 @@ func (q *query) amongKeys(keys []int64) *query {
 }
 
 // candidates returns the query for the keys of a cluster's jobs that may pass the request, in order. It
-// decides the time, the states and duplicates. For the rest it only narrows down, where an index helps.
+// decides the time, the states, a few names and duplicates. For the rest it only narrows down, where an index helps.
 func candidates(request *wire.History, cluster string, now model.Time) *query {
-	q := new(query).add(`SELECT id FROM jobs WHERE `)
-	q.inWindow(request, cluster, now)
+	q := new(query).add(`SELECT id FROM `)
+	if len(request.Filter.Jobs) > 0 {
+		q.named(request.Filter.Jobs)
+	} else {
+		q.add(`jobs`)
+	}
+	q.add(` WHERE `).inWindow(request, cluster, now)
 	users := make([]int64, len(request.Filter.Users))
 	for i, uid := range request.Filter.Users {
 		users[i] = int64(uid)
 	}
-	if len(request.Filter.Jobs) > 0 {
-		q.named(request.Filter.Jobs)
-	} else if len(users) > 0 {
+	if len(request.Filter.Jobs) == 0 && len(users) > 0 {
 		q.add(` AND uid`).among(users)
+	}
+	if names := request.Filter.Names; len(names) > 0 && len(names) <= maxListed {
+		q.add(` AND folded_name IN (?` + strings.Repeat(`, ?`, len(names)-1) + `)`)
+		for _, name := range names {
+			q.args = append(q.args, foldedName(name))
+		}
 	}
 	if !request.Duplicates {
 		q.add(` AND NOT EXISTS (SELECT 1 FROM jobs later WHERE later.job_id = jobs.job_id AND later.id > jobs.id AND `)
@@ -112,6 +121,7 @@ func (q *query) inStates(states []model.JobState, from, until, eligibleBy int64)
 	q.add(`)`)
 }
 
+// named adds the jobs that refs may mean, in a form that makes both databases start from them.
 func (q *query) named(refs []model.JobRef) {
 	var whole, arrays, tasks []int64
 	for _, ref := range refs {
@@ -121,15 +131,15 @@ func (q *query) named(refs []model.JobRef) {
 			whole = append(whole, int64(ref.ID))
 		}
 	}
-	q.add(` AND id IN (`)
+	q.add(`(`)
 	if len(whole) > 0 {
-		q.add(`SELECT id FROM jobs WHERE job_id`).among(whole).add(` UNION ALL SELECT id FROM jobs WHERE array_id`).among(whole)
+		q.add(`SELECT id AS wanted FROM jobs WHERE job_id`).among(whole).add(` UNION SELECT id FROM jobs WHERE array_id`).among(whole)
 	}
 	if len(whole) > 0 && len(arrays) > 0 {
-		q.add(` UNION ALL `)
+		q.add(` UNION `)
 	}
 	if len(arrays) > 0 {
-		q.add(`SELECT id FROM jobs WHERE array_id`).among(arrays).add(` AND task`).among(tasks)
+		q.add(`SELECT id AS wanted FROM jobs WHERE array_id`).among(arrays).add(` AND task`).among(tasks)
 	}
-	q.add(`)`)
+	q.add(`) named CROSS JOIN jobs ON id = wanted`)
 }
