@@ -40,9 +40,12 @@ demo: build
 # Options go in BENCH, as in `make bench BENCH='-only srun -scale 2'`.
 bench: build
 	$(GO) run -trimpath ./e2e/bench $(BENCH)
-	$(if $(BENCH),,$(MAKE) bench-install)
+	$(if $(BENCH),,$(MAKE) bench-install bench-scheduler)
 
-.PHONY: bench-install
+.PHONY: bench-install bench-scheduler
+bench-scheduler:
+	$(GO) run -trimpath ./e2e/schedbench
+
 bench-install: build
 	$(GO) run -trimpath ./e2e/installbench
 

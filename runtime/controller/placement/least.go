@@ -16,8 +16,8 @@ func (d *Demand) Least(position int) Least {
 	}
 	node := d.site.Nodes[position]
 	smallest, _ := d.taskRange(position)
-	if d.maxNodes == 1 {
-		smallest = max(smallest, d.tasks)
+	if !d.asked.Overcommit && d.maxNodes < unbounded { // what the other nodes could not take, were they the largest
+		smallest = max(smallest, d.tasks-(d.maxNodes-1)*(d.partition.MostCPUs/max(d.asked.CPUsPerTask, 1)))
 	}
 	a := d.measure(node, load{tasks: smallest})
 	least := Least{CPUs: a.cpus, Memory: a.memory}

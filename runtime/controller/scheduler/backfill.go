@@ -113,20 +113,21 @@ func (p *pass) free(position int) *model.NodeUse {
 
 // fitAt places a job for a span of time, beside everything that runs or has a place during it.
 func (p *pass) fitAt(c *candidate, start model.Time, length model.Duration) []model.Share {
-	if !p.licensesFit(c, start, length) {
+	end := start.Add(length)
+	roomy, empty := p.roomy(c, start, end), new(model.NodeUse)
+	if roomy == nil || !p.licensesFit(c, start, length) {
 		return nil
 	}
-	end := start.Add(length)
-	return c.demand.Place(c.within(func(position int) *model.NodeUse {
-		actual := &model.NodeUse{}
+	return c.demand.Place(func(position int) *model.NodeUse {
+		actual := empty
 		if start == p.Now {
 			actual = p.free(position)
 		}
-		if actual == nil || !p.inService(position) || p.barring(c, position, start, end) != nil {
+		if actual == nil || !roomy[position] || p.barring(c, position, start, end) != nil {
 			return nil
 		}
 		return p.future.node(position).peak(start, end).over(p.site.Nodes[position], actual)
-	}))
+	})
 }
 
 func (p *pass) licensesFit(c *candidate, start model.Time, length model.Duration) bool {
@@ -166,7 +167,7 @@ func (p *pass) placeNext() model.Time {
 
 // place books a job's earliest start from some time on, and returns it, or zero if it has none.
 func (p *pass) place(c *candidate, from model.Time) model.Time {
-	if verdict, _ := p.obstacle(c); verdict.Reason != model.ReasonNone || p.checkService(c).Reason != model.ReasonNone {
+	if verdict, _ := p.obstacle(c); verdict.Reason != model.ReasonNone {
 		return 0
 	}
 	c.limit = c.shortest()

@@ -13,21 +13,44 @@ const exactTries = 64
 
 // earliest finds the first moment, from some time on, at which a job fits for its whole limit.
 func (p *pass) earliest(c *candidate, from model.Time) (model.Time, []model.Share) {
-	start, ok := p.lowerBound(c, from)
-	if !ok {
-		return 0, nil
-	}
-	if shares := p.fitAt(c, start, c.limit); shares != nil {
-		return start, shares
-	}
-	moments := p.openings(c, start)
-	for i, tries := 0, 0; i < len(moments); tries++ {
-		if shares := p.fitAt(c, moments[i], c.limit); shares != nil {
-			return moments[i], shares
+	var moments []model.Time
+	for tries := 0; ; tries++ {
+		start, ok := p.lowerBound(c, from)
+		if !ok {
+			return 0, nil
 		}
-		i = max(min(i+1<<(tries/exactTries), len(moments)-1), i+1) // the last is always tried
+		if shares := p.fitAt(c, start, c.limit); shares != nil {
+			return start, shares
+		}
+		if tries == 0 {
+			moments = p.openings(c, start)
+		}
+		next, _ := slices.BinarySearch(moments, start+1)
+		if next == len(moments) {
+			return 0, nil
+		}
+		from = moments[min(next+1<<(tries/exactTries)-1, len(moments)-1)] // the last is always tried
 	}
-	return 0, nil
+}
+
+// roomy returns the nodes that have room for the job's least share from start until end, by position, or
+// nil if they are too few or too full between them. It spares most calls of the much slower placement.
+func (p *pass) roomy(c *candidate, start, end model.Time) []bool {
+	p.fits = append(p.fits[:0], make([]bool, len(p.site.Nodes))...)
+	nodes, cpus := 0, 0
+	for i, least := range p.leastOf(c) {
+		if least.CPUs == 0 {
+			continue
+		}
+		position := c.front.partition.Members[i]
+		if free := p.future.node(position).room(p.site.Nodes[position], least, start, end); free > 0 {
+			p.fits[position], nodes, cpus = true, nodes+1, cpus+free
+		}
+	}
+	if nodes < c.demand.MinNodes() || cpus < c.job.Requested.CPUs {
+		return nil
+	}
+	return p.fits
 }
 
 func (p *pass) leastOf(c *candidate) []placement.Least {
@@ -44,7 +67,7 @@ func (p *pass) leastOf(c *candidate) []placement.Least {
 
 // lowerBound returns the time by which enough nodes have each had an opening for the job's least share.
 func (p *pass) lowerBound(c *candidate, from model.Time) (model.Time, bool) {
-	var openings []model.Time
+	openings := make([]model.Time, 0, len(c.front.partition.Members))
 	for i, least := range p.leastOf(c) {
 		if position := c.front.partition.Members[i]; least.CPUs > 0 {
 			openings = append(openings, p.future.node(position).opening(p.site.Nodes[position], least, from, c.limit))

@@ -225,19 +225,36 @@ func (p profile) peak(start, end model.Time) (most level) {
 	return most
 }
 
+// admits reports whether a node at this level has room for least.
+func (l *level) admits(node *model.NodeConfig, least placement.Least) bool {
+	gres := l.gresTotal + least.Gres
+	for i := 0; least.Gres > 0 && i < len(node.Gres); i++ {
+		gres -= node.Gres[i].Count
+	}
+	return l.cpus+least.CPUs <= node.CPUs && (least.Memory == 0 || l.memory+least.Memory <= node.JobMemory()) &&
+		(least.Gres == 0 || gres <= 0)
+}
+
 // opening returns the first time, from some time on, after which a node has room for least for a length.
 func (p profile) opening(node *model.NodeConfig, least placement.Least, from model.Time, length model.Duration) model.Time {
-	var gres int64
-	for _, kind := range node.Gres {
-		gres += kind.Count
-	}
 	for i := p.at(from); i < len(p)-1 && p[i].from < from.Add(length); i++ {
-		if l := &p[i]; l.cpus+least.CPUs > node.CPUs || least.Memory > 0 && l.memory+least.Memory > node.JobMemory() ||
-			least.Gres > 0 && l.gresTotal+least.Gres > gres {
+		if !p[i].admits(node, least) {
 			from = p[i+1].from
 		}
 	}
 	return from
+}
+
+// room returns how many CPUs stay free from start until end, or zero if there is not always room for least.
+func (p profile) room(node *model.NodeConfig, least placement.Least, start, end model.Time) int {
+	most := 0
+	for i := p.at(start); i < len(p) && p[i].from < end; i++ {
+		if !p[i].admits(node, least) {
+			return 0
+		}
+		most = max(most, p[i].cpus)
+	}
+	return node.CPUs - most
 }
 
 // over returns a node's use as placement wants it: what is actually in use, raised to this level with the

@@ -85,7 +85,8 @@ type pass struct {
 	waiting   []waiter // the jobs ahead that have no place in future yet
 	making    making
 	forecasts map[model.JobID]Forecast // set if every job is to get a place
-	key       []byte
+	key       []byte                   // scratch, as is fits
+	fits      []bool
 }
 
 // front is how far a pass has come in one partition.
