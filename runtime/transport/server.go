@@ -97,7 +97,7 @@ func (s *server) admit(conn *quic.Conn) (peer auth.Peer, err error) {
 
 func (s *server) serveStream(serving context.Context, peer auth.Peer, raw *quic.Stream) {
 	defer raw.CancelRead(streamServed)
-	stream := wire.NewStream(servedStream{raw})
+	stream := wire.NewServedStream(servedStream{raw})
 	header := new(wire.Header)
 	err := stream.Receive(header)
 	if err == nil && (header.Version == 0 || header.Version > wire.Version) {

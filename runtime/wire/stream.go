@@ -17,6 +17,10 @@ import (
 // MaxFrameBytes bounds one frame. Long replies come as many frames.
 const MaxFrameBytes = 32 << 20
 
+// MaxRequestItems bounds the items of all lists in one frame that a daemon is sent. An item of one byte can
+// take a hundred once decoded. The longest command line holds fewer than half as many words.
+const MaxRequestItems = 1 << 19
+
 // ErrBroken reports a stream that stopped without an end or error frame.
 var ErrBroken = errors.New("connection lost")
 
@@ -46,10 +50,16 @@ type Stream struct {
 	received []byte // read from conn and not consumed yet
 	buffer   []byte // backs received
 	queued   []byte
+	maxItems int // of the lists in a frame that is received
 }
 
 // NewStream returns a Stream on conn, which the caller still owns.
-func NewStream(conn io.ReadWriter) *Stream { return &Stream{conn: conn} }
+func NewStream(conn io.ReadWriter) *Stream { return &Stream{conn: conn, maxItems: MaxFrameBytes} }
+
+// NewServedStream is NewStream for a daemon's side of a request. It refuses frames beyond MaxRequestItems.
+func NewServedStream(conn io.ReadWriter) *Stream {
+	return &Stream{conn: conn, maxItems: MaxRequestItems}
+}
 
 // Queue adds a message to the next write.
 func (s *Stream) Queue(message Sendable) error { return s.queue(messageFrame, message) }
@@ -118,12 +128,12 @@ func (s *Stream) Receive(message Receivable) error {
 	s.received = s.received[prefixBytes+size:]
 	switch kind {
 	case messageFrame:
-		return decode(body, message)
+		return s.decode(body, message)
 	case endFrame:
 		return io.EOF
 	case errorFrame:
 		refusal := new(model.Error)
-		if err := decode(body, refusal); err != nil {
+		if err := s.decode(body, refusal); err != nil {
 			return err
 		}
 		return refusal
@@ -157,16 +167,36 @@ func (s *Stream) fill(n int) error {
 	return nil
 }
 
-func decode(body []byte, message Receivable) error {
-	// The generated decoders allocate what a list's header announces. Skip proves that the items are there.
-	_, err := msgp.Skip(body)
-	if err == nil {
+func (s *Stream) decode(body []byte, message Receivable) error {
+	// The generated decoders allocate what a list's header announces, so the items are counted first.
+	items, err := countItems(body)
+	if err == nil && items > s.maxItems {
+		return model.CodeTooLarge.With(fmt.Sprintf("a request of %d list items is over the limit of %d", items, s.maxItems))
+	} else if err == nil {
 		_, err = message.UnmarshalMsg(body)
 	}
 	if err != nil {
 		return model.CodeProtocol.With(fmt.Sprintf("decode %T: %v", message, err))
 	}
 	return nil
+}
+
+// countItems returns how many items the lists in an encoded value hold together, and proves that all are there.
+func countItems(body []byte) (items int, err error) {
+	for values := 1; values > 0 && err == nil; values-- {
+		var size uint32
+		switch msgp.NextType(body) {
+		case msgp.ArrayType:
+			size, body, err = msgp.ReadArrayHeaderBytes(body)
+			items, values = items+int(size), values+int(size)
+		case msgp.MapType:
+			size, body, err = msgp.ReadMapHeaderBytes(body)
+			values += 2 * int(size)
+		default:
+			body, err = msgp.Skip(body)
+		}
+	}
+	return items, err
 }
 
 func tooLarge(size int) error {

@@ -85,6 +85,20 @@ func TestOversizedMessageLeavesTheStreamUsable(t *testing.T) {
 	}
 }
 
+func TestServedStreamBoundsTheItemsOfAllListsTogether(t *testing.T) {
+	half := make([]string, MaxRequestItems/2)
+	for want, request := range map[model.Code]*Lookup{
+		model.CodeOK:       {Users: half, Groups: half},
+		model.CodeTooLarge: {Users: half, Groups: append(half, "")},
+	} {
+		var received Lookup
+		err := NewServedStream(bytes.NewBuffer(encode(nil, request))).Receive(&received)
+		if model.CodeOf(err) != want || (received.Users == nil) != (err != nil) {
+			t.Errorf("got %v and %d names, want %v", err, len(received.Users), want)
+		}
+	}
+}
+
 type message interface {
 	Sendable
 	Receivable
