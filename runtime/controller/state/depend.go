@@ -68,7 +68,7 @@ func (v *View) circular(job *model.Job, deps model.Dependencies) bool {
 
 // putWithDependencies stores a pending job whose dependencies are new.
 func (s *State) putWithDependencies(job *model.Job) {
-	s.review(job, 0)
+	s.review(job, nil)
 	s.watch(job)
 	s.putReviewed(job)
 	if !isWaitingTasks(job) {
@@ -116,32 +116,62 @@ func neverSatisfied(deps model.Dependencies) bool {
 
 // settle lets the jobs that have started or finished move those that wait for them, and so on in turn.
 func (s *State) settle() {
-	for i := 0; i < len(s.moved); i++ {
-		job := s.moved[i]
-		s.wakeDependents(job.ID, job)
-		if job.Family() != job.ID {
-			s.wakeDependents(job.Family(), job)
+	for len(s.moved) > 0 {
+		moved := s.moved
+		s.moved = nil
+		s.wakeDependents(moved)
+		for _, job := range moved {
+			s.wakeNamesake(job)
 		}
-		s.wakeNamesake(job)
 	}
-	s.moved = nil
 }
 
-func (s *State) wakeDependents(target model.JobID, moved *model.Job) {
-	var keys []pair
+// wakeDependents reviews each dependent once, however many of the jobs that it waits for have moved.
+func (s *State) wakeDependents(moved []*model.Job) {
+	var keys []pair // of a dependent and a job that it waits for
+	for _, job := range moved {
+		for _, target := range slices.Compact([]model.JobID{job.ID, job.Family()}) {
+			for _, id := range s.dependentsOf(target) {
+				s.pairUp(id, job)
+				keys = append(keys, pairOf(id, target))
+			}
+		}
+	}
+	slices.Sort(keys)
+	for keys = slices.Compact(keys); len(keys) > 0; {
+		id := keys[0].first()
+		var targets []model.JobID
+		for ; len(keys) > 0 && keys[0].first() == id; keys = keys[1:] {
+			targets = append(targets, model.JobID(keys[0])) // the second of the pair
+		}
+		s.reviewAndPut(id, targets)
+		s.unwatch(id, targets)
+	}
+}
+
+func (s *State) dependentsOf(target model.JobID) (ids []model.JobID) {
 	s.dependents.Ascend(pairOf(target, uint32(0)), func(key pair) bool {
 		if key.first() == target {
-			keys = append(keys, key)
+			ids = append(ids, model.JobID(key)) // the second of the pair
 		}
 		return key.first() == target
 	})
-	waitsForTarget := func(dep model.Dependency) bool { return dep.Job == target && !dep.Failed }
-	for _, key := range keys {
-		id := model.JobID(key) // the second of the pair
-		s.pairUp(id, moved)
-		s.reviewAndPut(id, target)
-		if job := s.Job(id); job == nil || job.State != model.Pending || !slices.ContainsFunc(job.Depends.List, waitsForTarget) {
-			s.dependents.Delete(key)
+	return ids
+}
+
+// unwatch forgets those of some sorted targets that a job no longer waits for.
+func (s *State) unwatch(id model.JobID, targets []model.JobID) {
+	awaited := make([]bool, len(targets))
+	if job := s.Job(id); job != nil && job.State == model.Pending {
+		for _, dep := range job.Depends.List {
+			if i, found := slices.BinarySearch(targets, dep.Job); found && !dep.Failed {
+				awaited[i] = true
+			}
+		}
+	}
+	for i, target := range targets {
+		if !awaited[i] {
+			s.dependents.Delete(pairOf(target, id))
 		}
 	}
 }
@@ -158,26 +188,35 @@ func (s *State) pairUp(id model.JobID, other *model.Job) {
 		return
 	}
 	if job = s.singleOut(job, other.Array.Task); job != nil {
-		s.review(job, 0)
+		s.review(job, nil)
 		s.putReviewed(job)
 	}
 }
 
-func (s *State) reviewAndPut(id, target model.JobID) {
-	if job := s.Job(id); job != nil && job.State == model.Pending && len(job.Depends.List) > 0 {
-		if job = edit(job); s.review(job, target) {
-			s.putReviewed(job)
-		}
+func (s *State) reviewAndPut(id model.JobID, targets []model.JobID) {
+	old := s.Job(id)
+	if old == nil || old.State != model.Pending || len(old.Depends.List) == 0 {
+		return
+	}
+	switch job := edit(old); {
+	case !s.review(job, targets):
+	case len(job.Depends.List) > 0 && neverSatisfied(job.Depends) == neverSatisfied(old.Depends):
+		// It waits as before. A record for the accounts would keep and send the whole list for each item met.
+		s.jobs.Set(id, job)
+		move(s.timers, s.timerOf(old), s.timerOf(job))
+	default:
+		s.putReviewed(job)
 	}
 }
 
-// review judges a job's dependencies on target, or all if that is zero, and reports whether any changed.
-func (s *State) review(job *model.Job, target model.JobID) (changed bool) {
+// review judges a job's dependencies on some sorted targets, or all if that is nil, and reports whether any
+// changed.
+func (s *State) review(job *model.Job, targets []model.JobID) (changed bool) {
 	old := job.Depends.List
 	var left []model.Dependency // from the first change on
 	for i, dep := range old {
 		result := unfulfilled
-		if !dep.Failed && (target == 0 || dep.Job == target) {
+		if _, concerned := slices.BinarySearch(targets, dep.Job); !dep.Failed && (targets == nil || concerned) {
 			result = s.judge(job, &dep)
 			dep.Failed = result == failed
 		}
@@ -311,6 +350,6 @@ func (s *State) wakeNamesake(job *model.Job) {
 		return next
 	})
 	for _, id := range ids {
-		s.reviewAndPut(id, 0)
+		s.reviewAndPut(id, nil)
 	}
 }

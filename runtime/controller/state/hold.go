@@ -56,7 +56,7 @@ func (s *State) releaseHold(job *model.Job) model.Code {
 		job.Spec.Priority = 0
 	}
 	job.Hold = model.NotHeld
-	if job.State == model.Pending && s.review(job, 0) { // a singleton is not judged while it is held
+	if job.State == model.Pending && s.review(job, nil) { // a singleton is not judged while it is held
 		s.putReviewed(job)
 	} else {
 		s.putChanged(job)

@@ -99,7 +99,7 @@ func (s *State) wake(job *model.Job) {
 		s.end(job, model.Deadline, model.ReasonDeadLine)
 	case job.State == model.Pending:
 		job = edit(job)
-		s.review(job, 0)
+		s.review(job, nil)
 		s.putReviewed(job)
 	case doomed(job):
 		s.endPreempted(edit(job))
