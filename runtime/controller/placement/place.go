@@ -102,8 +102,11 @@ func (s *search) run() []offer {
 	leastLoaded := d.partition.LeastLoaded || d.site.Settings.LeastLoaded
 	pick := selection{demand: d}
 	pick.add(first...)
+	if pick.full() && pick.enough() {
+		return pick.offers
+	}
 	var others []offer
-	for _, position := range d.partition.Members {
+	for _, position := range d.nearestFirst() {
 		if pick.full() && pick.enough() {
 			return pick.offers
 		}
@@ -131,6 +134,19 @@ func (s *search) run() []offer {
 		return cmp.Or(slices.Compare(b.most.gres, a.most.gres), cmp.Compare(b.most.tasks, a.most.tasks))
 	})
 	return d.takeInOrder(first, others)
+}
+
+// nearestFirst returns the partition's nodes in the order in which they are tried. Within one weight, those
+// after the first node that the job names go first, as in Slurm, and then those before it, backwards.
+func (d *Demand) nearestFirst() []int {
+	if len(d.required) == 0 {
+		return d.partition.Members
+	}
+	first, _ := slices.BinarySearch(d.partition.Positions, d.required[0])
+	order := slices.Concat(d.partition.Positions[first:], d.partition.Positions[:first])
+	slices.Reverse(order[len(order)-first:])
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(d.site.Nodes[a].Weight, d.site.Nodes[b].Weight) })
+	return order
 }
 
 // mandatory returns the nodes that the job names, and enough others to meet the quotas.
