@@ -33,8 +33,9 @@ func (l hostsLine) selfAlias() bool {
 	return l.address.IsLoopback() && !slices.ContainsFunc(l.names, func(name string) bool { return strings.Contains(name, "localhost") })
 }
 
-// EtcHosts returns a host's /etc/hosts with a block at the top that names every host of the cluster. A line that
-// gives one of them a loopback address is commented out, since MPI programs would announce that address.
+// EtcHosts returns a host's /etc/hosts with a block at the top for the hosts of the cluster that it lacks. A
+// second entry would make "hostname -i" print the address twice. A line that gives one of them a loopback address
+// is commented out, since MPI programs would announce that address.
 func (c *Config) EtcHosts(existing []byte) []byte {
 	addresses := map[string]netip.Addr{}
 	for _, host := range c.inv.Hosts {
@@ -43,12 +44,16 @@ func (c *Config) EtcHosts(existing []byte) []byte {
 		}
 	}
 	var block, rest strings.Builder
-	known := map[string][]string{} // the names that a host went by, so that "hostname -f" stays as it was
+	known := map[string][]string{}   // the names that a host went by, so that "hostname -f" stays as it was
+	first := map[string]netip.Addr{} // what the lines that stay in force make of each name
 	for line := range strings.Lines(string(WithoutHostsBlock(existing))) {
 		entry, disable := parseHostsLine(line), false
 		for _, name := range entry.names {
 			ip, ours := addresses[name]
 			disable = disable || ours && entry.selfAlias()
+			if ours && !entry.selfAlias() && !first[name].IsValid() {
+				first[name] = entry.address
+			}
 			if ours && known[name] == nil && (entry.address == ip || entry.selfAlias()) {
 				known[name] = slices.Compact(slices.Clone(entry.names))
 			}
@@ -60,7 +65,7 @@ func (c *Config) EtcHosts(existing []byte) []byte {
 	}
 	for _, host := range c.inv.Hosts {
 		ip, ok := addresses[host.Name]
-		if !ok {
+		if !ok || first[host.Name] == ip {
 			continue
 		}
 		names := slices.DeleteFunc(slices.Clone(known[host.Name]), func(name string) bool {

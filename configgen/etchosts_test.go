@@ -8,12 +8,13 @@ func TestEtcHosts(t *testing.T) {
 		return hostsBegin + "10.0.0.10 " + head + "\n10.0.0.1 " + n1 + "\n" + hostsEnd
 	}
 	for before, want := range map[string]string{
-		"":                          block("head", "n1"),
-		"127.0.0.1 localhost n1":    block("head", "n1") + "127.0.0.1 localhost n1",
-		"10.9.9.9 head # old\n":     block("head", "n1") + "10.9.9.9 head # old\n",
-		"10.0.0.10 head.lan head\n": block("head.lan head", "n1") + "10.0.0.10 head.lan head\n",
-		"127.0.1.1 n1 n1\n":         block("head", "n1") + hostsDisabled + "127.0.1.1 n1 n1\n",
-		"127.0.1.1\tn1.lan n1\n":    block("head", "n1.lan n1") + hostsDisabled + "127.0.1.1\tn1.lan n1\n",
+		"":                              block("head", "n1"),
+		"127.0.0.1 localhost n1":        block("head", "n1") + "127.0.0.1 localhost n1",
+		"10.9.9.9 head # old\n":         block("head", "n1") + "10.9.9.9 head # old\n",
+		"10.0.0.10 head.lan head\n":     hostsBegin + "10.0.0.1 n1\n" + hostsEnd + "10.0.0.10 head.lan head\n",
+		"10.0.0.10 head\n10.0.0.1 n1\n": "10.0.0.10 head\n10.0.0.1 n1\n",
+		"127.0.1.1 n1 n1\n":             block("head", "n1") + hostsDisabled + "127.0.1.1 n1 n1\n",
+		"127.0.1.1\tn1.lan n1\n":        block("head", "n1.lan n1") + hostsDisabled + "127.0.1.1\tn1.lan n1\n",
 	} {
 		got := config.EtcHosts([]byte(before))
 		if string(got) != want {
