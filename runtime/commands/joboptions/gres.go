@@ -94,11 +94,15 @@ func (o *Options) bind(name, list string) error {
 	return nil
 }
 
+func (o *Options) inForce(option gresOption) bool {
+	return o.Given(option.name) && (!o.Inherited(option.name) || !o.NoGres())
+}
+
 // settleGres joins the requests of all options. Where two ask for the same, the later one counts.
 func (o *Options) settleGres() {
 	r := &o.Spec.Resources
 	for _, option := range o.gres {
-		if !o.Given(option.name) || o.Inherited(option.name) && o.NoGres() {
+		if !o.inForce(option) {
 			continue
 		}
 		for _, request := range option.requests {
@@ -108,6 +112,23 @@ func (o *Options) settleGres() {
 			}), request)
 		}
 	}
+}
+
+// checkGresTypes refuses to choose between a request that names a type and one for the same GRES that does not.
+func (o *Options) checkGresTypes() error {
+	typed := map[string]bool{}
+	for _, option := range o.gres {
+		for _, request := range option.requests {
+			if !o.inForce(option) || request.Count == 0 {
+				continue
+			}
+			if earlier, seen := typed[request.Name]; seen && earlier != (request.Type != "") {
+				return cli.WithStatus(1, errors.New("Invalid GRES specification (with and without type identification)"))
+			}
+			typed[request.Name] = request.Type != ""
+		}
+	}
+	return nil
 }
 
 // checkGres refuses the requests for a job's GPUs that leave a count open.

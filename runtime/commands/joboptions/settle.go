@@ -32,7 +32,7 @@ func (o *Options) Settle() error {
 	if o.Step.Job.ID != 0 {
 		return nil
 	}
-	if err := o.checkGres(); err != nil {
+	if err := cmp.Or(o.checkGresTypes(), o.checkGres()); err != nil {
 		return err
 	}
 	return o.countByGPUs()

@@ -232,3 +232,6 @@ func (o *Options) setImmediate(text string) error {
 }
 
 func (o *Options) setWait(text string) error { return readNumber(&o.Step.Wait, text, 0) }
+
+// features spells a constraint as Slurm shows it, where a comma means "and".
+func features(text string) string { return strings.ReplaceAll(text, ",", "&") }

@@ -156,8 +156,13 @@ func readArray(settings *model.Settings, spec *model.JobSpec) (*model.Array, err
 	if spec.Array == "" {
 		return nil, nil
 	}
-	indexes, throttle, throttled := strings.Cut(spec.Array, "%")
-	tasks, err := model.ParseTaskSet(strings.TrimSuffix(strings.TrimPrefix(indexes, "["), "]"))
+	indexes, throttle, _ := strings.Cut(spec.Array, "%")
+	// Lists that scripts put together often have a comma too many, or a space after one.
+	runs := strings.FieldsFunc(strings.TrimSuffix(strings.TrimPrefix(indexes, "["), "]"), func(r rune) bool { return r == ',' })
+	for i := range runs {
+		runs[i] = strings.TrimLeft(runs[i], " ")
+	}
+	tasks, err := model.ParseTaskSet(strings.Join(runs, ","))
 	if err != nil || !spec.Batch || int(tasks[len(tasks)-1].Last) >= settings.MaxArraySize {
 		return nil, model.CodeInvalidArray.Err()
 	}
@@ -167,7 +172,7 @@ func readArray(settings *model.Settings, spec *model.JobSpec) (*model.Array, err
 	if len(tasks) == 1 && strings.Contains(indexes, ":") {
 		array.Step = tasks[0].Step
 	}
-	if throttled {
+	if throttle != "" {
 		limit, err := strconv.ParseUint(throttle, 10, 31)
 		if err != nil {
 			return nil, model.CodeInvalidArray.Err()

@@ -118,3 +118,16 @@ func BenchmarkArrayTask(b *testing.B) {
 		c.Log = nil
 	}
 }
+
+func TestArrayListsAsScriptsJoinThem(t *testing.T) {
+	c := newCluster(t, twoNodes)
+	for list, want := range map[string]int{"1,3,": 2, ",1,,3": 2, " 1-3, 7": 4, "1-3%": 3, ",": 0, "1 3": 0} {
+		got := 0
+		if id, err := c.Submit(1, model.JobSpec{Array: list}); err == nil {
+			got = c.View.Job(id).Array.Count
+		}
+		if got != want {
+			t.Errorf("%q has %d tasks, want %d", list, got, want)
+		}
+	}
+}
