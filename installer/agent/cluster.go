@@ -16,8 +16,8 @@ import (
 const (
 	// daemonPatience is how long a daemon that has just been started may take to answer.
 	daemonPatience = 10 * time.Second
-	// knockPatience covers a relay that has yet to notice a new slurm.conf or a restarted daemon.
-	knockPatience = 5 * time.Second
+	// queryPatience is for a daemon that should be running already.
+	queryPatience = 5 * time.Second
 	maxKnocks     = 64
 )
 
@@ -31,7 +31,7 @@ func reconfigure(context.Context, None) (None, error) {
 
 func listNodes(context.Context, None) (*wire.NodeList, error) {
 	list := &wire.NodeList{}
-	return list, relay(knockPatience).Call(&wire.ListNodes{}, list)
+	return list, relay(queryPatience).Call(&wire.ListNodes{}, list)
 }
 
 func updateNodes(_ context.Context, update model.NodeUpdate) (None, error) {
@@ -40,7 +40,7 @@ func updateNodes(_ context.Context, update model.NodeUpdate) (None, error) {
 
 func countJobs(context.Context, None) (queue Queue, err error) {
 	filter := model.JobFilter{States: []model.JobState{model.Pending, model.Running, model.Suspended}}
-	err = client.List(relay(knockPatience), &wire.ListJobs{Filter: filter, Hidden: true}, func(list *wire.JobList) error {
+	err = client.List(relay(queryPatience), &wire.ListJobs{Filter: filter, Hidden: true}, func(list *wire.JobList) error {
 		for _, job := range list.Jobs {
 			if job.State != model.Pending {
 				queue.Running++
@@ -69,7 +69,7 @@ func knockAll(ctx context.Context, daemons []Daemon) ([]Daemon, error) {
 	knocks.SetLimit(maxKnocks)
 	for i, daemon := range daemons {
 		knocks.Go(func() error {
-			if retry(ctx, knockPatience, func() error { return knockOn(daemon) }) == nil {
+			if retry(ctx, daemonPatience, func() error { return knockOn(daemon) }) == nil {
 				daemons[i] = Daemon{}
 			}
 			return nil

@@ -50,7 +50,7 @@ func Prepare(host Host, goal *Goal) (*Run, error) {
 	}
 	for _, compare := range []func() error{
 		r.retireOtherSlurm, r.stopUnwantedUnits, r.installPackages, r.createAccounts, r.removeUnwantedEntries,
-		r.placeEntries, r.editHosts, r.openFirewall, r.startUnits, r.furnishHomes, r.leave,
+		r.placeEntries, r.labelPrograms, r.editHosts, r.openFirewall, r.startUnits, r.furnishHomes, r.leave,
 	} {
 		if err := compare(); err != nil {
 			return nil, err

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"os"
-	"path/filepath"
 	"syscall"
 
 	"cluster/configgen"
@@ -87,39 +86,4 @@ func (r *Run) act() error {
 		return tool.Do(exportProgram, "-ra")
 	}
 	return nil
-}
-
-func hasSELinux() bool {
-	_, err := os.Stat("/sys/fs/selinux/enforce")
-	return err == nil
-}
-
-func restoreLabels(args ...string) error {
-	if !hasSELinux() || !tool.Exists("restorecon") {
-		return nil
-	}
-	return tool.Do("restorecon", args...)
-}
-
-// programPattern matches the files below ProgramRoot. SELinux would take them for libraries, which systemd
-// may not start as services.
-const programPattern = ProgramRoot + "/[^/]+/.+"
-
-// relabel gives the new files their SELinux labels. It looks at all programs, since an interrupted run may
-// have left some unlabelled.
-func (r *Run) relabel() error {
-	if !hasSELinux() || r.goal.Remove {
-		return nil
-	}
-	if len(r.written) > 0 {
-		if err := restoreLabels(r.written...); err != nil {
-			return err
-		}
-	}
-	if len(r.plan.Uploads) > 0 && tool.Exists("semanage") {
-		// This makes the label outlast a relabelling of the disk. It fails if the rule exists.
-		_ = tool.Do("semanage", "fcontext", "--add", "--ftype", "f", "--type", "bin_t", programPattern)
-	}
-	programs, _ := filepath.Glob(r.path(ProgramRoot+"/"+r.goal.Version) + "/cluster*")
-	return tool.Do("chcon", append([]string{"--type", "bin_t", "--"}, programs...)...)
 }
