@@ -7,6 +7,49 @@ import (
 )
 
 // MarshalMsg implements msgp.Marshaler
+func (z Access) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	o = msgp.AppendArrayHeader(o, uint32(len(z)))
+	for za0001 := range z {
+		o = msgp.AppendString(o, z[za0001])
+	}
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *Access) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var zb0002 uint32
+	zb0002, bts, err = msgp.ReadArrayHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	if cap((*z)) >= int(zb0002) {
+		(*z) = (*z)[:zb0002]
+	} else {
+		(*z) = make(Access, zb0002)
+	}
+	for zb0001 := range *z {
+		(*z)[zb0001], bts, err = msgp.ReadStringBytes(bts)
+		if err != nil {
+			err = msgp.WrapError(err, zb0001)
+			return
+		}
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z Access) Msgsize() (s int) {
+	s = msgp.ArrayHeaderSize
+	for zb0003 := range z {
+		s += msgp.StringPrefixSize + len(z[zb0003])
+	}
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
 func (z Account) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
@@ -8963,6 +9006,88 @@ func (z Limits) Msgsize() (s int) {
 }
 
 // MarshalMsg implements msgp.Marshaler
+func (z ListEdit) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// check for omitted fields
+	zb0001Len := uint32(2)
+	var zb0001Mask uint8 /* 2 bits */
+	_ = zb0001Mask
+	if z.Sign == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x1
+	}
+	if z.Item == "" {
+		zb0001Len--
+		zb0001Mask |= 0x2
+	}
+	// variable map header, size zb0001Len
+	o = append(o, 0x80|uint8(zb0001Len))
+
+	// skip if no fields are to be emitted
+	if zb0001Len != 0 {
+		if (zb0001Mask & 0x1) == 0 { // if not omitted
+			// string "1"
+			o = append(o, 0xa1, 0x31)
+			o = msgp.AppendByte(o, z.Sign)
+		}
+		if (zb0001Mask & 0x2) == 0 { // if not omitted
+			// string "2"
+			o = append(o, 0xa1, 0x32)
+			o = msgp.AppendString(o, z.Item)
+		}
+	}
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *ListEdit) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var field []byte
+	_ = field
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	for zb0001 > 0 {
+		zb0001--
+		field, bts, err = msgp.ReadMapKeyZC(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		switch msgp.UnsafeString(field) {
+		case "1":
+			z.Sign, bts, err = msgp.ReadByteBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Sign")
+				return
+			}
+		case "2":
+			z.Item, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Item")
+				return
+			}
+		default:
+			bts, err = msgp.Skip(bts)
+			if err != nil {
+				err = msgp.WrapError(err)
+				return
+			}
+		}
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z ListEdit) Msgsize() (s int) {
+	s = 1 + 2 + msgp.ByteSize + 2 + msgp.StringPrefixSize + len(z.Item)
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
 func (z MailType) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	o = msgp.AppendUint16(o, uint16(z))
@@ -9112,8 +9237,8 @@ func (z MiB) Msgsize() (s int) {
 func (z *Node) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(17)
-	var zb0001Mask uint32 /* 17 bits */
+	zb0001Len := uint32(20)
+	var zb0001Mask uint32 /* 20 bits */
 	_ = zb0001Mask
 	if z.Config == nil {
 		zb0001Len--
@@ -9174,6 +9299,18 @@ func (z *Node) MarshalMsg(b []byte) (o []byte, err error) {
 	if z.Load == (NodeLoad{}) {
 		zb0001Len--
 		zb0001Mask |= 0x10000
+	}
+	if z.Reserved == false {
+		zb0001Len--
+		zb0001Mask |= 0x20000
+	}
+	if z.Maintenance == false {
+		zb0001Len--
+		zb0001Mask |= 0x40000
+	}
+	if z.Reservation == "" {
+		zb0001Len--
+		zb0001Mask |= 0x80000
 	}
 	// variable map header, size zb0001Len
 	o = msgp.AppendMapHeader(o, zb0001Len)
@@ -9303,6 +9440,21 @@ func (z *Node) MarshalMsg(b []byte) (o []byte, err error) {
 					o = msgp.AppendInt64(o, int64(z.Load.FreeMemory))
 				}
 			}
+		}
+		if (zb0001Mask & 0x20000) == 0 { // if not omitted
+			// string "18"
+			o = append(o, 0xa2, 0x31, 0x38)
+			o = msgp.AppendBool(o, z.Reserved)
+		}
+		if (zb0001Mask & 0x40000) == 0 { // if not omitted
+			// string "19"
+			o = append(o, 0xa2, 0x31, 0x39)
+			o = msgp.AppendBool(o, z.Maintenance)
+		}
+		if (zb0001Mask & 0x80000) == 0 { // if not omitted
+			// string "20"
+			o = append(o, 0xa2, 0x32, 0x30)
+			o = msgp.AppendString(o, z.Reservation)
 		}
 	}
 	return
@@ -9484,6 +9636,24 @@ func (z *Node) UnmarshalMsg(bts []byte) (o []byte, err error) {
 					}
 				}
 			}
+		case "18":
+			z.Reserved, bts, err = msgp.ReadBoolBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Reserved")
+				return
+			}
+		case "19":
+			z.Maintenance, bts, err = msgp.ReadBoolBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Maintenance")
+				return
+			}
+		case "20":
+			z.Reservation, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Reservation")
+				return
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -9504,7 +9674,7 @@ func (z *Node) Msgsize() (s int) {
 	} else {
 		s += z.Config.Msgsize()
 	}
-	s += 2 + z.Facts.Msgsize() + 2 + msgp.BoolSize + 2 + msgp.BoolSize + 2 + msgp.BoolSize + 2 + msgp.BoolSize + 2 + msgp.BoolSize + 2 + msgp.StringPrefixSize + len(z.Reason) + 2 + msgp.StringPrefixSize + len(z.ReasonUser) + 3 + msgp.Uint32Size + 3 + msgp.Int64Size + 3 + msgp.StringPrefixSize + len(z.Comment) + 3 + msgp.StringPrefixSize + len(z.Extra) + 3 + msgp.Int64Size + 3 + z.Used.Msgsize() + 3 + msgp.IntSize + 3 + 1 + 2 + msgp.IntSize + 2 + msgp.Int64Size
+	s += 2 + z.Facts.Msgsize() + 2 + msgp.BoolSize + 2 + msgp.BoolSize + 2 + msgp.BoolSize + 2 + msgp.BoolSize + 2 + msgp.BoolSize + 2 + msgp.StringPrefixSize + len(z.Reason) + 2 + msgp.StringPrefixSize + len(z.ReasonUser) + 3 + msgp.Uint32Size + 3 + msgp.Int64Size + 3 + msgp.StringPrefixSize + len(z.Comment) + 3 + msgp.StringPrefixSize + len(z.Extra) + 3 + msgp.Int64Size + 3 + z.Used.Msgsize() + 3 + msgp.IntSize + 3 + 1 + 2 + msgp.IntSize + 2 + msgp.Int64Size + 3 + msgp.BoolSize + 3 + msgp.BoolSize + 3 + msgp.StringPrefixSize + len(z.Reservation)
 	return
 }
 
@@ -12993,6 +13163,103 @@ func (z QOSFlags) Msgsize() (s int) {
 }
 
 // MarshalMsg implements msgp.Marshaler
+func (z Reading) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// check for omitted fields
+	zb0001Len := uint32(3)
+	var zb0001Mask uint8 /* 3 bits */
+	_ = zb0001Mask
+	if z.Value == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x1
+	}
+	if z.Node == "" {
+		zb0001Len--
+		zb0001Mask |= 0x2
+	}
+	if z.Task == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x4
+	}
+	// variable map header, size zb0001Len
+	o = append(o, 0x80|uint8(zb0001Len))
+
+	// skip if no fields are to be emitted
+	if zb0001Len != 0 {
+		if (zb0001Mask & 0x1) == 0 { // if not omitted
+			// string "1"
+			o = append(o, 0xa1, 0x31)
+			o = msgp.AppendInt64(o, z.Value)
+		}
+		if (zb0001Mask & 0x2) == 0 { // if not omitted
+			// string "2"
+			o = append(o, 0xa1, 0x32)
+			o = msgp.AppendString(o, z.Node)
+		}
+		if (zb0001Mask & 0x4) == 0 { // if not omitted
+			// string "3"
+			o = append(o, 0xa1, 0x33)
+			o = msgp.AppendInt(o, z.Task)
+		}
+	}
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *Reading) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var field []byte
+	_ = field
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	for zb0001 > 0 {
+		zb0001--
+		field, bts, err = msgp.ReadMapKeyZC(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		switch msgp.UnsafeString(field) {
+		case "1":
+			z.Value, bts, err = msgp.ReadInt64Bytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Value")
+				return
+			}
+		case "2":
+			z.Node, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Node")
+				return
+			}
+		case "3":
+			z.Task, bts, err = msgp.ReadIntBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Task")
+				return
+			}
+		default:
+			bts, err = msgp.Skip(bts)
+			if err != nil {
+				err = msgp.WrapError(err)
+				return
+			}
+		}
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z Reading) Msgsize() (s int) {
+	s = 1 + 2 + msgp.Int64Size + 2 + msgp.StringPrefixSize + len(z.Node) + 2 + msgp.IntSize
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
 func (z Reason) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	o = msgp.AppendUint8(o, uint8(z))
@@ -13238,8 +13505,8 @@ func (z *RequestID) Msgsize() (s int) {
 func (z *Reservation) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(6)
-	var zb0001Mask uint8 /* 6 bits */
+	zb0001Len := uint32(13)
+	var zb0001Mask uint16 /* 13 bits */
 	_ = zb0001Mask
 	if z.Name == "" {
 		zb0001Len--
@@ -13264,6 +13531,34 @@ func (z *Reservation) MarshalMsg(b []byte) (o []byte, err error) {
 	if z.Maintenance == false {
 		zb0001Len--
 		zb0001Mask |= 0x20
+	}
+	if z.Users == nil {
+		zb0001Len--
+		zb0001Mask |= 0x40
+	}
+	if z.Groups == nil {
+		zb0001Len--
+		zb0001Mask |= 0x80
+	}
+	if z.Accounts == nil {
+		zb0001Len--
+		zb0001Mask |= 0x100
+	}
+	if z.Partition == "" {
+		zb0001Len--
+		zb0001Mask |= 0x200
+	}
+	if z.Features == "" {
+		zb0001Len--
+		zb0001Mask |= 0x400
+	}
+	if z.Flags == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x800
+	}
+	if z.Begun == false {
+		zb0001Len--
+		zb0001Mask |= 0x1000
 	}
 	// variable map header, size zb0001Len
 	o = append(o, 0x80|uint8(zb0001Len))
@@ -13329,6 +13624,50 @@ func (z *Reservation) MarshalMsg(b []byte) (o []byte, err error) {
 			// string "6"
 			o = append(o, 0xa1, 0x36)
 			o = msgp.AppendBool(o, z.Maintenance)
+		}
+		if (zb0001Mask & 0x40) == 0 { // if not omitted
+			// string "7"
+			o = append(o, 0xa1, 0x37)
+			o = msgp.AppendArrayHeader(o, uint32(len(z.Users)))
+			for za0002 := range z.Users {
+				o = msgp.AppendString(o, z.Users[za0002])
+			}
+		}
+		if (zb0001Mask & 0x80) == 0 { // if not omitted
+			// string "8"
+			o = append(o, 0xa1, 0x38)
+			o = msgp.AppendArrayHeader(o, uint32(len(z.Groups)))
+			for za0003 := range z.Groups {
+				o = msgp.AppendString(o, z.Groups[za0003])
+			}
+		}
+		if (zb0001Mask & 0x100) == 0 { // if not omitted
+			// string "9"
+			o = append(o, 0xa1, 0x39)
+			o = msgp.AppendArrayHeader(o, uint32(len(z.Accounts)))
+			for za0004 := range z.Accounts {
+				o = msgp.AppendString(o, z.Accounts[za0004])
+			}
+		}
+		if (zb0001Mask & 0x200) == 0 { // if not omitted
+			// string "10"
+			o = append(o, 0xa2, 0x31, 0x30)
+			o = msgp.AppendString(o, z.Partition)
+		}
+		if (zb0001Mask & 0x400) == 0 { // if not omitted
+			// string "11"
+			o = append(o, 0xa2, 0x31, 0x31)
+			o = msgp.AppendString(o, z.Features)
+		}
+		if (zb0001Mask & 0x800) == 0 { // if not omitted
+			// string "12"
+			o = append(o, 0xa2, 0x31, 0x32)
+			o = msgp.AppendUint32(o, uint32(z.Flags))
+		}
+		if (zb0001Mask & 0x1000) == 0 { // if not omitted
+			// string "13"
+			o = append(o, 0xa2, 0x31, 0x33)
+			o = msgp.AppendBool(o, z.Begun)
 		}
 	}
 	return
@@ -13438,6 +13777,91 @@ func (z *Reservation) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				err = msgp.WrapError(err, "Maintenance")
 				return
 			}
+		case "7":
+			var zb0006 uint32
+			zb0006, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Users")
+				return
+			}
+			if cap(z.Users) >= int(zb0006) {
+				z.Users = (z.Users)[:zb0006]
+			} else {
+				z.Users = make(Access, zb0006)
+			}
+			for za0002 := range z.Users {
+				z.Users[za0002], bts, err = msgp.ReadStringBytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Users", za0002)
+					return
+				}
+			}
+		case "8":
+			var zb0007 uint32
+			zb0007, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Groups")
+				return
+			}
+			if cap(z.Groups) >= int(zb0007) {
+				z.Groups = (z.Groups)[:zb0007]
+			} else {
+				z.Groups = make(Access, zb0007)
+			}
+			for za0003 := range z.Groups {
+				z.Groups[za0003], bts, err = msgp.ReadStringBytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Groups", za0003)
+					return
+				}
+			}
+		case "9":
+			var zb0008 uint32
+			zb0008, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Accounts")
+				return
+			}
+			if cap(z.Accounts) >= int(zb0008) {
+				z.Accounts = (z.Accounts)[:zb0008]
+			} else {
+				z.Accounts = make(Access, zb0008)
+			}
+			for za0004 := range z.Accounts {
+				z.Accounts[za0004], bts, err = msgp.ReadStringBytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Accounts", za0004)
+					return
+				}
+			}
+		case "10":
+			z.Partition, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Partition")
+				return
+			}
+		case "11":
+			z.Features, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Features")
+				return
+			}
+		case "12":
+			{
+				var zb0009 uint32
+				zb0009, bts, err = msgp.ReadUint32Bytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Flags")
+					return
+				}
+				z.Flags = ReservationFlags(zb0009)
+			}
+		case "13":
+			z.Begun, bts, err = msgp.ReadBoolBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Begun")
+				return
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -13456,7 +13880,829 @@ func (z *Reservation) Msgsize() (s int) {
 	for za0001 := range z.Licenses {
 		s += 1 + 2 + msgp.StringPrefixSize + len(z.Licenses[za0001].Name) + 2 + msgp.Int64Size
 	}
-	s += 2 + msgp.BoolSize
+	s += 2 + msgp.BoolSize + 2 + msgp.ArrayHeaderSize
+	for za0002 := range z.Users {
+		s += msgp.StringPrefixSize + len(z.Users[za0002])
+	}
+	s += 2 + msgp.ArrayHeaderSize
+	for za0003 := range z.Groups {
+		s += msgp.StringPrefixSize + len(z.Groups[za0003])
+	}
+	s += 2 + msgp.ArrayHeaderSize
+	for za0004 := range z.Accounts {
+		s += msgp.StringPrefixSize + len(z.Accounts[za0004])
+	}
+	s += 3 + msgp.StringPrefixSize + len(z.Partition) + 3 + msgp.StringPrefixSize + len(z.Features) + 3 + msgp.Uint32Size + 3 + msgp.BoolSize
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
+func (z *ReservationChange) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// check for omitted fields
+	zb0001Len := uint32(17)
+	var zb0001Mask uint32 /* 17 bits */
+	_ = zb0001Mask
+	if z.Name == "" {
+		zb0001Len--
+		zb0001Mask |= 0x1
+	}
+	if z.Create == false {
+		zb0001Len--
+		zb0001Mask |= 0x2
+	}
+	if z.Delete == false {
+		zb0001Len--
+		zb0001Mask |= 0x4
+	}
+	if z.Start == nil {
+		zb0001Len--
+		zb0001Mask |= 0x8
+	}
+	if z.End == nil {
+		zb0001Len--
+		zb0001Mask |= 0x10
+	}
+	if z.Duration == nil {
+		zb0001Len--
+		zb0001Mask |= 0x20
+	}
+	if z.Extension == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x40
+	}
+	if z.Nodes == nil {
+		zb0001Len--
+		zb0001Mask |= 0x80
+	}
+	if z.NodeCount == nil {
+		zb0001Len--
+		zb0001Mask |= 0x100
+	}
+	if z.Users == nil {
+		zb0001Len--
+		zb0001Mask |= 0x200
+	}
+	if z.Groups == nil {
+		zb0001Len--
+		zb0001Mask |= 0x400
+	}
+	if z.Accounts == nil {
+		zb0001Len--
+		zb0001Mask |= 0x800
+	}
+	if z.Partition == nil {
+		zb0001Len--
+		zb0001Mask |= 0x1000
+	}
+	if z.Features == nil {
+		zb0001Len--
+		zb0001Mask |= 0x2000
+	}
+	if z.Licenses == nil {
+		zb0001Len--
+		zb0001Mask |= 0x4000
+	}
+	if z.SetFlags == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x8000
+	}
+	if z.ClearFlags == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x10000
+	}
+	// variable map header, size zb0001Len
+	o = msgp.AppendMapHeader(o, zb0001Len)
+
+	// skip if no fields are to be emitted
+	if zb0001Len != 0 {
+		if (zb0001Mask & 0x1) == 0 { // if not omitted
+			// string "1"
+			o = append(o, 0xa1, 0x31)
+			o = msgp.AppendString(o, z.Name)
+		}
+		if (zb0001Mask & 0x2) == 0 { // if not omitted
+			// string "2"
+			o = append(o, 0xa1, 0x32)
+			o = msgp.AppendBool(o, z.Create)
+		}
+		if (zb0001Mask & 0x4) == 0 { // if not omitted
+			// string "3"
+			o = append(o, 0xa1, 0x33)
+			o = msgp.AppendBool(o, z.Delete)
+		}
+		if (zb0001Mask & 0x8) == 0 { // if not omitted
+			// string "4"
+			o = append(o, 0xa1, 0x34)
+			if z.Start == nil {
+				o = msgp.AppendNil(o)
+			} else {
+				o = msgp.AppendInt64(o, int64(*z.Start))
+			}
+		}
+		if (zb0001Mask & 0x10) == 0 { // if not omitted
+			// string "5"
+			o = append(o, 0xa1, 0x35)
+			if z.End == nil {
+				o = msgp.AppendNil(o)
+			} else {
+				o = msgp.AppendInt64(o, int64(*z.End))
+			}
+		}
+		if (zb0001Mask & 0x20) == 0 { // if not omitted
+			// string "6"
+			o = append(o, 0xa1, 0x36)
+			if z.Duration == nil {
+				o = msgp.AppendNil(o)
+			} else {
+				o = msgp.AppendInt64(o, int64(*z.Duration))
+			}
+		}
+		if (zb0001Mask & 0x40) == 0 { // if not omitted
+			// string "7"
+			o = append(o, 0xa1, 0x37)
+			o = msgp.AppendInt64(o, int64(z.Extension))
+		}
+		if (zb0001Mask & 0x80) == 0 { // if not omitted
+			// string "8"
+			o = append(o, 0xa1, 0x38)
+			o = msgp.AppendArrayHeader(o, uint32(len(z.Nodes)))
+			for za0001 := range z.Nodes {
+				// check for omitted fields
+				zb0002Len := uint32(2)
+				var zb0002Mask uint8 /* 2 bits */
+				_ = zb0002Mask
+				if z.Nodes[za0001].Sign == 0 {
+					zb0002Len--
+					zb0002Mask |= 0x1
+				}
+				if z.Nodes[za0001].Item == "" {
+					zb0002Len--
+					zb0002Mask |= 0x2
+				}
+				// variable map header, size zb0002Len
+				o = append(o, 0x80|uint8(zb0002Len))
+
+				// skip if no fields are to be emitted
+				if zb0002Len != 0 {
+					if (zb0002Mask & 0x1) == 0 { // if not omitted
+						// string "1"
+						o = append(o, 0xa1, 0x31)
+						o = msgp.AppendByte(o, z.Nodes[za0001].Sign)
+					}
+					if (zb0002Mask & 0x2) == 0 { // if not omitted
+						// string "2"
+						o = append(o, 0xa1, 0x32)
+						o = msgp.AppendString(o, z.Nodes[za0001].Item)
+					}
+				}
+			}
+		}
+		if (zb0001Mask & 0x100) == 0 { // if not omitted
+			// string "9"
+			o = append(o, 0xa1, 0x39)
+			if z.NodeCount == nil {
+				o = msgp.AppendNil(o)
+			} else {
+				o = msgp.AppendInt(o, *z.NodeCount)
+			}
+		}
+		if (zb0001Mask & 0x200) == 0 { // if not omitted
+			// string "10"
+			o = append(o, 0xa2, 0x31, 0x30)
+			o = msgp.AppendArrayHeader(o, uint32(len(z.Users)))
+			for za0002 := range z.Users {
+				// check for omitted fields
+				zb0003Len := uint32(2)
+				var zb0003Mask uint8 /* 2 bits */
+				_ = zb0003Mask
+				if z.Users[za0002].Sign == 0 {
+					zb0003Len--
+					zb0003Mask |= 0x1
+				}
+				if z.Users[za0002].Item == "" {
+					zb0003Len--
+					zb0003Mask |= 0x2
+				}
+				// variable map header, size zb0003Len
+				o = append(o, 0x80|uint8(zb0003Len))
+
+				// skip if no fields are to be emitted
+				if zb0003Len != 0 {
+					if (zb0003Mask & 0x1) == 0 { // if not omitted
+						// string "1"
+						o = append(o, 0xa1, 0x31)
+						o = msgp.AppendByte(o, z.Users[za0002].Sign)
+					}
+					if (zb0003Mask & 0x2) == 0 { // if not omitted
+						// string "2"
+						o = append(o, 0xa1, 0x32)
+						o = msgp.AppendString(o, z.Users[za0002].Item)
+					}
+				}
+			}
+		}
+		if (zb0001Mask & 0x400) == 0 { // if not omitted
+			// string "11"
+			o = append(o, 0xa2, 0x31, 0x31)
+			o = msgp.AppendArrayHeader(o, uint32(len(z.Groups)))
+			for za0003 := range z.Groups {
+				// check for omitted fields
+				zb0004Len := uint32(2)
+				var zb0004Mask uint8 /* 2 bits */
+				_ = zb0004Mask
+				if z.Groups[za0003].Sign == 0 {
+					zb0004Len--
+					zb0004Mask |= 0x1
+				}
+				if z.Groups[za0003].Item == "" {
+					zb0004Len--
+					zb0004Mask |= 0x2
+				}
+				// variable map header, size zb0004Len
+				o = append(o, 0x80|uint8(zb0004Len))
+
+				// skip if no fields are to be emitted
+				if zb0004Len != 0 {
+					if (zb0004Mask & 0x1) == 0 { // if not omitted
+						// string "1"
+						o = append(o, 0xa1, 0x31)
+						o = msgp.AppendByte(o, z.Groups[za0003].Sign)
+					}
+					if (zb0004Mask & 0x2) == 0 { // if not omitted
+						// string "2"
+						o = append(o, 0xa1, 0x32)
+						o = msgp.AppendString(o, z.Groups[za0003].Item)
+					}
+				}
+			}
+		}
+		if (zb0001Mask & 0x800) == 0 { // if not omitted
+			// string "12"
+			o = append(o, 0xa2, 0x31, 0x32)
+			o = msgp.AppendArrayHeader(o, uint32(len(z.Accounts)))
+			for za0004 := range z.Accounts {
+				// check for omitted fields
+				zb0005Len := uint32(2)
+				var zb0005Mask uint8 /* 2 bits */
+				_ = zb0005Mask
+				if z.Accounts[za0004].Sign == 0 {
+					zb0005Len--
+					zb0005Mask |= 0x1
+				}
+				if z.Accounts[za0004].Item == "" {
+					zb0005Len--
+					zb0005Mask |= 0x2
+				}
+				// variable map header, size zb0005Len
+				o = append(o, 0x80|uint8(zb0005Len))
+
+				// skip if no fields are to be emitted
+				if zb0005Len != 0 {
+					if (zb0005Mask & 0x1) == 0 { // if not omitted
+						// string "1"
+						o = append(o, 0xa1, 0x31)
+						o = msgp.AppendByte(o, z.Accounts[za0004].Sign)
+					}
+					if (zb0005Mask & 0x2) == 0 { // if not omitted
+						// string "2"
+						o = append(o, 0xa1, 0x32)
+						o = msgp.AppendString(o, z.Accounts[za0004].Item)
+					}
+				}
+			}
+		}
+		if (zb0001Mask & 0x1000) == 0 { // if not omitted
+			// string "13"
+			o = append(o, 0xa2, 0x31, 0x33)
+			if z.Partition == nil {
+				o = msgp.AppendNil(o)
+			} else {
+				o = msgp.AppendString(o, *z.Partition)
+			}
+		}
+		if (zb0001Mask & 0x2000) == 0 { // if not omitted
+			// string "14"
+			o = append(o, 0xa2, 0x31, 0x34)
+			if z.Features == nil {
+				o = msgp.AppendNil(o)
+			} else {
+				o = msgp.AppendString(o, *z.Features)
+			}
+		}
+		if (zb0001Mask & 0x4000) == 0 { // if not omitted
+			// string "15"
+			o = append(o, 0xa2, 0x31, 0x35)
+			if z.Licenses == nil {
+				o = msgp.AppendNil(o)
+			} else {
+				o = msgp.AppendString(o, *z.Licenses)
+			}
+		}
+		if (zb0001Mask & 0x8000) == 0 { // if not omitted
+			// string "16"
+			o = append(o, 0xa2, 0x31, 0x36)
+			o = msgp.AppendUint32(o, uint32(z.SetFlags))
+		}
+		if (zb0001Mask & 0x10000) == 0 { // if not omitted
+			// string "17"
+			o = append(o, 0xa2, 0x31, 0x37)
+			o = msgp.AppendUint32(o, uint32(z.ClearFlags))
+		}
+	}
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *ReservationChange) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var field []byte
+	_ = field
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	for zb0001 > 0 {
+		zb0001--
+		field, bts, err = msgp.ReadMapKeyZC(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		switch msgp.UnsafeString(field) {
+		case "1":
+			z.Name, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Name")
+				return
+			}
+		case "2":
+			z.Create, bts, err = msgp.ReadBoolBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Create")
+				return
+			}
+		case "3":
+			z.Delete, bts, err = msgp.ReadBoolBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Delete")
+				return
+			}
+		case "4":
+			if msgp.IsNil(bts) {
+				bts, err = msgp.ReadNilBytes(bts)
+				if err != nil {
+					return
+				}
+				z.Start = nil
+			} else {
+				if z.Start == nil {
+					z.Start = new(Time)
+				}
+				{
+					var zb0002 int64
+					zb0002, bts, err = msgp.ReadInt64Bytes(bts)
+					if err != nil {
+						err = msgp.WrapError(err, "Start")
+						return
+					}
+					*z.Start = Time(zb0002)
+				}
+			}
+		case "5":
+			if msgp.IsNil(bts) {
+				bts, err = msgp.ReadNilBytes(bts)
+				if err != nil {
+					return
+				}
+				z.End = nil
+			} else {
+				if z.End == nil {
+					z.End = new(Time)
+				}
+				{
+					var zb0003 int64
+					zb0003, bts, err = msgp.ReadInt64Bytes(bts)
+					if err != nil {
+						err = msgp.WrapError(err, "End")
+						return
+					}
+					*z.End = Time(zb0003)
+				}
+			}
+		case "6":
+			if msgp.IsNil(bts) {
+				bts, err = msgp.ReadNilBytes(bts)
+				if err != nil {
+					return
+				}
+				z.Duration = nil
+			} else {
+				if z.Duration == nil {
+					z.Duration = new(Duration)
+				}
+				{
+					var zb0004 int64
+					zb0004, bts, err = msgp.ReadInt64Bytes(bts)
+					if err != nil {
+						err = msgp.WrapError(err, "Duration")
+						return
+					}
+					*z.Duration = Duration(zb0004)
+				}
+			}
+		case "7":
+			{
+				var zb0005 int64
+				zb0005, bts, err = msgp.ReadInt64Bytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Extension")
+					return
+				}
+				z.Extension = Duration(zb0005)
+			}
+		case "8":
+			var zb0006 uint32
+			zb0006, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Nodes")
+				return
+			}
+			if cap(z.Nodes) >= int(zb0006) {
+				z.Nodes = (z.Nodes)[:zb0006]
+			} else {
+				z.Nodes = make([]ListEdit, zb0006)
+			}
+			for za0001 := range z.Nodes {
+				var zb0007 uint32
+				zb0007, bts, err = msgp.ReadMapHeaderBytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Nodes", za0001)
+					return
+				}
+				for zb0007 > 0 {
+					zb0007--
+					field, bts, err = msgp.ReadMapKeyZC(bts)
+					if err != nil {
+						err = msgp.WrapError(err, "Nodes", za0001)
+						return
+					}
+					switch msgp.UnsafeString(field) {
+					case "1":
+						z.Nodes[za0001].Sign, bts, err = msgp.ReadByteBytes(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "Nodes", za0001, "Sign")
+							return
+						}
+					case "2":
+						z.Nodes[za0001].Item, bts, err = msgp.ReadStringBytes(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "Nodes", za0001, "Item")
+							return
+						}
+					default:
+						bts, err = msgp.Skip(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "Nodes", za0001)
+							return
+						}
+					}
+				}
+			}
+		case "9":
+			if msgp.IsNil(bts) {
+				bts, err = msgp.ReadNilBytes(bts)
+				if err != nil {
+					return
+				}
+				z.NodeCount = nil
+			} else {
+				if z.NodeCount == nil {
+					z.NodeCount = new(int)
+				}
+				*z.NodeCount, bts, err = msgp.ReadIntBytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "NodeCount")
+					return
+				}
+			}
+		case "10":
+			var zb0008 uint32
+			zb0008, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Users")
+				return
+			}
+			if cap(z.Users) >= int(zb0008) {
+				z.Users = (z.Users)[:zb0008]
+			} else {
+				z.Users = make([]ListEdit, zb0008)
+			}
+			for za0002 := range z.Users {
+				var zb0009 uint32
+				zb0009, bts, err = msgp.ReadMapHeaderBytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Users", za0002)
+					return
+				}
+				for zb0009 > 0 {
+					zb0009--
+					field, bts, err = msgp.ReadMapKeyZC(bts)
+					if err != nil {
+						err = msgp.WrapError(err, "Users", za0002)
+						return
+					}
+					switch msgp.UnsafeString(field) {
+					case "1":
+						z.Users[za0002].Sign, bts, err = msgp.ReadByteBytes(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "Users", za0002, "Sign")
+							return
+						}
+					case "2":
+						z.Users[za0002].Item, bts, err = msgp.ReadStringBytes(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "Users", za0002, "Item")
+							return
+						}
+					default:
+						bts, err = msgp.Skip(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "Users", za0002)
+							return
+						}
+					}
+				}
+			}
+		case "11":
+			var zb0010 uint32
+			zb0010, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Groups")
+				return
+			}
+			if cap(z.Groups) >= int(zb0010) {
+				z.Groups = (z.Groups)[:zb0010]
+			} else {
+				z.Groups = make([]ListEdit, zb0010)
+			}
+			for za0003 := range z.Groups {
+				var zb0011 uint32
+				zb0011, bts, err = msgp.ReadMapHeaderBytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Groups", za0003)
+					return
+				}
+				for zb0011 > 0 {
+					zb0011--
+					field, bts, err = msgp.ReadMapKeyZC(bts)
+					if err != nil {
+						err = msgp.WrapError(err, "Groups", za0003)
+						return
+					}
+					switch msgp.UnsafeString(field) {
+					case "1":
+						z.Groups[za0003].Sign, bts, err = msgp.ReadByteBytes(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "Groups", za0003, "Sign")
+							return
+						}
+					case "2":
+						z.Groups[za0003].Item, bts, err = msgp.ReadStringBytes(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "Groups", za0003, "Item")
+							return
+						}
+					default:
+						bts, err = msgp.Skip(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "Groups", za0003)
+							return
+						}
+					}
+				}
+			}
+		case "12":
+			var zb0012 uint32
+			zb0012, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Accounts")
+				return
+			}
+			if cap(z.Accounts) >= int(zb0012) {
+				z.Accounts = (z.Accounts)[:zb0012]
+			} else {
+				z.Accounts = make([]ListEdit, zb0012)
+			}
+			for za0004 := range z.Accounts {
+				var zb0013 uint32
+				zb0013, bts, err = msgp.ReadMapHeaderBytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Accounts", za0004)
+					return
+				}
+				for zb0013 > 0 {
+					zb0013--
+					field, bts, err = msgp.ReadMapKeyZC(bts)
+					if err != nil {
+						err = msgp.WrapError(err, "Accounts", za0004)
+						return
+					}
+					switch msgp.UnsafeString(field) {
+					case "1":
+						z.Accounts[za0004].Sign, bts, err = msgp.ReadByteBytes(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "Accounts", za0004, "Sign")
+							return
+						}
+					case "2":
+						z.Accounts[za0004].Item, bts, err = msgp.ReadStringBytes(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "Accounts", za0004, "Item")
+							return
+						}
+					default:
+						bts, err = msgp.Skip(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "Accounts", za0004)
+							return
+						}
+					}
+				}
+			}
+		case "13":
+			if msgp.IsNil(bts) {
+				bts, err = msgp.ReadNilBytes(bts)
+				if err != nil {
+					return
+				}
+				z.Partition = nil
+			} else {
+				if z.Partition == nil {
+					z.Partition = new(string)
+				}
+				*z.Partition, bts, err = msgp.ReadStringBytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Partition")
+					return
+				}
+			}
+		case "14":
+			if msgp.IsNil(bts) {
+				bts, err = msgp.ReadNilBytes(bts)
+				if err != nil {
+					return
+				}
+				z.Features = nil
+			} else {
+				if z.Features == nil {
+					z.Features = new(string)
+				}
+				*z.Features, bts, err = msgp.ReadStringBytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Features")
+					return
+				}
+			}
+		case "15":
+			if msgp.IsNil(bts) {
+				bts, err = msgp.ReadNilBytes(bts)
+				if err != nil {
+					return
+				}
+				z.Licenses = nil
+			} else {
+				if z.Licenses == nil {
+					z.Licenses = new(string)
+				}
+				*z.Licenses, bts, err = msgp.ReadStringBytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Licenses")
+					return
+				}
+			}
+		case "16":
+			{
+				var zb0014 uint32
+				zb0014, bts, err = msgp.ReadUint32Bytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "SetFlags")
+					return
+				}
+				z.SetFlags = ReservationFlags(zb0014)
+			}
+		case "17":
+			{
+				var zb0015 uint32
+				zb0015, bts, err = msgp.ReadUint32Bytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "ClearFlags")
+					return
+				}
+				z.ClearFlags = ReservationFlags(zb0015)
+			}
+		default:
+			bts, err = msgp.Skip(bts)
+			if err != nil {
+				err = msgp.WrapError(err)
+				return
+			}
+		}
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z *ReservationChange) Msgsize() (s int) {
+	s = 3 + 2 + msgp.StringPrefixSize + len(z.Name) + 2 + msgp.BoolSize + 2 + msgp.BoolSize + 2
+	if z.Start == nil {
+		s += msgp.NilSize
+	} else {
+		s += msgp.Int64Size
+	}
+	s += 2
+	if z.End == nil {
+		s += msgp.NilSize
+	} else {
+		s += msgp.Int64Size
+	}
+	s += 2
+	if z.Duration == nil {
+		s += msgp.NilSize
+	} else {
+		s += msgp.Int64Size
+	}
+	s += 2 + msgp.Int64Size + 2 + msgp.ArrayHeaderSize
+	for za0001 := range z.Nodes {
+		s += 1 + 2 + msgp.ByteSize + 2 + msgp.StringPrefixSize + len(z.Nodes[za0001].Item)
+	}
+	s += 2
+	if z.NodeCount == nil {
+		s += msgp.NilSize
+	} else {
+		s += msgp.IntSize
+	}
+	s += 3 + msgp.ArrayHeaderSize
+	for za0002 := range z.Users {
+		s += 1 + 2 + msgp.ByteSize + 2 + msgp.StringPrefixSize + len(z.Users[za0002].Item)
+	}
+	s += 3 + msgp.ArrayHeaderSize
+	for za0003 := range z.Groups {
+		s += 1 + 2 + msgp.ByteSize + 2 + msgp.StringPrefixSize + len(z.Groups[za0003].Item)
+	}
+	s += 3 + msgp.ArrayHeaderSize
+	for za0004 := range z.Accounts {
+		s += 1 + 2 + msgp.ByteSize + 2 + msgp.StringPrefixSize + len(z.Accounts[za0004].Item)
+	}
+	s += 3
+	if z.Partition == nil {
+		s += msgp.NilSize
+	} else {
+		s += msgp.StringPrefixSize + len(*z.Partition)
+	}
+	s += 3
+	if z.Features == nil {
+		s += msgp.NilSize
+	} else {
+		s += msgp.StringPrefixSize + len(*z.Features)
+	}
+	s += 3
+	if z.Licenses == nil {
+		s += msgp.NilSize
+	} else {
+		s += msgp.StringPrefixSize + len(*z.Licenses)
+	}
+	s += 3 + msgp.Uint32Size + 3 + msgp.Uint32Size
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
+func (z ReservationFlags) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	o = msgp.AppendUint32(o, uint32(z))
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *ReservationFlags) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	{
+		var zb0001 uint32
+		zb0001, bts, err = msgp.ReadUint32Bytes(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		(*z) = ReservationFlags(zb0001)
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z ReservationFlags) Msgsize() (s int) {
+	s = msgp.Uint32Size
 	return
 }
 
@@ -14562,8 +15808,8 @@ func (z Setting) Msgsize() (s int) {
 func (z *Settings) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(44)
-	var zb0001Mask uint64 /* 44 bits */
+	zb0001Len := uint32(45)
+	var zb0001Mask uint64 /* 45 bits */
 	_ = zb0001Mask
 	if z.ClusterName == "" {
 		zb0001Len--
@@ -14720,6 +15966,10 @@ func (z *Settings) MarshalMsg(b []byte) (o []byte, err error) {
 	if z.PreemptExemptTime == 0 {
 		zb0001Len--
 		zb0001Mask |= 0x20000000000
+	}
+	if z.GatherInterval == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x100000000000
 	}
 	// variable map header, size zb0001Len
 	o = msgp.AppendMapHeader(o, zb0001Len)
@@ -15069,6 +16319,11 @@ func (z *Settings) MarshalMsg(b []byte) (o []byte, err error) {
 		if err != nil {
 			err = msgp.WrapError(err, "Hooks")
 			return
+		}
+		if (zb0001Mask & 0x100000000000) == 0 { // if not omitted
+			// string "46"
+			o = append(o, 0xa2, 0x34, 0x36)
+			o = msgp.AppendInt64(o, int64(z.GatherInterval))
 		}
 	}
 	return
@@ -15564,6 +16819,16 @@ func (z *Settings) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				err = msgp.WrapError(err, "Hooks")
 				return
 			}
+		case "46":
+			{
+				var zb0021 int64
+				zb0021, bts, err = msgp.ReadInt64Bytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "GatherInterval")
+					return
+				}
+				z.GatherInterval = Duration(zb0021)
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -15594,7 +16859,7 @@ func (z *Settings) Msgsize() (s int) {
 	for za0004 := range z.Licenses {
 		s += 1 + 2 + msgp.StringPrefixSize + len(z.Licenses[za0004].Name) + 2 + msgp.Int64Size
 	}
-	s += 3 + msgp.ArrayHeaderSize + (len(z.PropagateLimits) * (msgp.IntSize)) + 3 + msgp.BoolSize + 3 + msgp.StringPrefixSize + len(z.TmpFS) + 3 + msgp.StringPrefixSize + len(z.MailProg) + 3 + msgp.StringPrefixSize + len(z.MailDomain) + 3 + msgp.StringPrefixSize + len(z.MailServer) + 3 + msgp.StringPrefixSize + len(z.MailFrom) + 3 + z.Weights.Msgsize() + 3 + msgp.BoolSize + 3 + msgp.Uint8Size + 3 + msgp.Uint8Size + 3 + msgp.Int64Size + 3 + z.Accounting.Msgsize() + 3 + z.Hooks.Msgsize()
+	s += 3 + msgp.ArrayHeaderSize + (len(z.PropagateLimits) * (msgp.IntSize)) + 3 + msgp.BoolSize + 3 + msgp.StringPrefixSize + len(z.TmpFS) + 3 + msgp.StringPrefixSize + len(z.MailProg) + 3 + msgp.StringPrefixSize + len(z.MailDomain) + 3 + msgp.StringPrefixSize + len(z.MailServer) + 3 + msgp.StringPrefixSize + len(z.MailFrom) + 3 + z.Weights.Msgsize() + 3 + msgp.BoolSize + 3 + msgp.Uint8Size + 3 + msgp.Uint8Size + 3 + msgp.Int64Size + 3 + z.Accounting.Msgsize() + 3 + z.Hooks.Msgsize() + 3 + msgp.Int64Size
 	return
 }
 
@@ -15898,6 +17163,245 @@ func (z *SignalScope) UnmarshalMsg(bts []byte) (o []byte, err error) {
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z SignalScope) Msgsize() (s int) {
 	s = msgp.Uint8Size
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
+func (z *Spread) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// check for omitted fields
+	zb0001Len := uint32(3)
+	var zb0001Mask uint8 /* 3 bits */
+	_ = zb0001Mask
+	if z.Total == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x1
+	}
+	if z.Min == (Reading{}) {
+		zb0001Len--
+		zb0001Mask |= 0x2
+	}
+	if z.Max == (Reading{}) {
+		zb0001Len--
+		zb0001Mask |= 0x4
+	}
+	// variable map header, size zb0001Len
+	o = append(o, 0x80|uint8(zb0001Len))
+
+	// skip if no fields are to be emitted
+	if zb0001Len != 0 {
+		if (zb0001Mask & 0x1) == 0 { // if not omitted
+			// string "1"
+			o = append(o, 0xa1, 0x31)
+			o = msgp.AppendInt64(o, z.Total)
+		}
+		if (zb0001Mask & 0x2) == 0 { // if not omitted
+			// string "2"
+			o = append(o, 0xa1, 0x32)
+			// check for omitted fields
+			zb0002Len := uint32(3)
+			var zb0002Mask uint8 /* 3 bits */
+			_ = zb0002Mask
+			if z.Min.Value == 0 {
+				zb0002Len--
+				zb0002Mask |= 0x1
+			}
+			if z.Min.Node == "" {
+				zb0002Len--
+				zb0002Mask |= 0x2
+			}
+			if z.Min.Task == 0 {
+				zb0002Len--
+				zb0002Mask |= 0x4
+			}
+			// variable map header, size zb0002Len
+			o = append(o, 0x80|uint8(zb0002Len))
+
+			// skip if no fields are to be emitted
+			if zb0002Len != 0 {
+				if (zb0002Mask & 0x1) == 0 { // if not omitted
+					// string "1"
+					o = append(o, 0xa1, 0x31)
+					o = msgp.AppendInt64(o, z.Min.Value)
+				}
+				if (zb0002Mask & 0x2) == 0 { // if not omitted
+					// string "2"
+					o = append(o, 0xa1, 0x32)
+					o = msgp.AppendString(o, z.Min.Node)
+				}
+				if (zb0002Mask & 0x4) == 0 { // if not omitted
+					// string "3"
+					o = append(o, 0xa1, 0x33)
+					o = msgp.AppendInt(o, z.Min.Task)
+				}
+			}
+		}
+		if (zb0001Mask & 0x4) == 0 { // if not omitted
+			// string "3"
+			o = append(o, 0xa1, 0x33)
+			// check for omitted fields
+			zb0003Len := uint32(3)
+			var zb0003Mask uint8 /* 3 bits */
+			_ = zb0003Mask
+			if z.Max.Value == 0 {
+				zb0003Len--
+				zb0003Mask |= 0x1
+			}
+			if z.Max.Node == "" {
+				zb0003Len--
+				zb0003Mask |= 0x2
+			}
+			if z.Max.Task == 0 {
+				zb0003Len--
+				zb0003Mask |= 0x4
+			}
+			// variable map header, size zb0003Len
+			o = append(o, 0x80|uint8(zb0003Len))
+
+			// skip if no fields are to be emitted
+			if zb0003Len != 0 {
+				if (zb0003Mask & 0x1) == 0 { // if not omitted
+					// string "1"
+					o = append(o, 0xa1, 0x31)
+					o = msgp.AppendInt64(o, z.Max.Value)
+				}
+				if (zb0003Mask & 0x2) == 0 { // if not omitted
+					// string "2"
+					o = append(o, 0xa1, 0x32)
+					o = msgp.AppendString(o, z.Max.Node)
+				}
+				if (zb0003Mask & 0x4) == 0 { // if not omitted
+					// string "3"
+					o = append(o, 0xa1, 0x33)
+					o = msgp.AppendInt(o, z.Max.Task)
+				}
+			}
+		}
+	}
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *Spread) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var field []byte
+	_ = field
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	for zb0001 > 0 {
+		zb0001--
+		field, bts, err = msgp.ReadMapKeyZC(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		switch msgp.UnsafeString(field) {
+		case "1":
+			z.Total, bts, err = msgp.ReadInt64Bytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Total")
+				return
+			}
+		case "2":
+			var zb0002 uint32
+			zb0002, bts, err = msgp.ReadMapHeaderBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Min")
+				return
+			}
+			for zb0002 > 0 {
+				zb0002--
+				field, bts, err = msgp.ReadMapKeyZC(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Min")
+					return
+				}
+				switch msgp.UnsafeString(field) {
+				case "1":
+					z.Min.Value, bts, err = msgp.ReadInt64Bytes(bts)
+					if err != nil {
+						err = msgp.WrapError(err, "Min", "Value")
+						return
+					}
+				case "2":
+					z.Min.Node, bts, err = msgp.ReadStringBytes(bts)
+					if err != nil {
+						err = msgp.WrapError(err, "Min", "Node")
+						return
+					}
+				case "3":
+					z.Min.Task, bts, err = msgp.ReadIntBytes(bts)
+					if err != nil {
+						err = msgp.WrapError(err, "Min", "Task")
+						return
+					}
+				default:
+					bts, err = msgp.Skip(bts)
+					if err != nil {
+						err = msgp.WrapError(err, "Min")
+						return
+					}
+				}
+			}
+		case "3":
+			var zb0003 uint32
+			zb0003, bts, err = msgp.ReadMapHeaderBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Max")
+				return
+			}
+			for zb0003 > 0 {
+				zb0003--
+				field, bts, err = msgp.ReadMapKeyZC(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Max")
+					return
+				}
+				switch msgp.UnsafeString(field) {
+				case "1":
+					z.Max.Value, bts, err = msgp.ReadInt64Bytes(bts)
+					if err != nil {
+						err = msgp.WrapError(err, "Max", "Value")
+						return
+					}
+				case "2":
+					z.Max.Node, bts, err = msgp.ReadStringBytes(bts)
+					if err != nil {
+						err = msgp.WrapError(err, "Max", "Node")
+						return
+					}
+				case "3":
+					z.Max.Task, bts, err = msgp.ReadIntBytes(bts)
+					if err != nil {
+						err = msgp.WrapError(err, "Max", "Task")
+						return
+					}
+				default:
+					bts, err = msgp.Skip(bts)
+					if err != nil {
+						err = msgp.WrapError(err, "Max")
+						return
+					}
+				}
+			}
+		default:
+			bts, err = msgp.Skip(bts)
+			if err != nil {
+				err = msgp.WrapError(err)
+				return
+			}
+		}
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z *Spread) Msgsize() (s int) {
+	s = 1 + 2 + msgp.Int64Size + 2 + 1 + 2 + msgp.Int64Size + 2 + msgp.StringPrefixSize + len(z.Min.Node) + 2 + msgp.IntSize + 2 + 1 + 2 + msgp.Int64Size + 2 + msgp.StringPrefixSize + len(z.Max.Node) + 2 + msgp.IntSize
 	return
 }
 
@@ -17735,6 +19239,151 @@ func (z TaskSet) Msgsize() (s int) {
 }
 
 // MarshalMsg implements msgp.Marshaler
+func (z *TaskUsage) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// check for omitted fields
+	zb0001Len := uint32(7)
+	var zb0001Mask uint8 /* 7 bits */
+	_ = zb0001Mask
+	if z.Count == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x1
+	}
+	// variable map header, size zb0001Len
+	o = append(o, 0x80|uint8(zb0001Len))
+
+	// skip if no fields are to be emitted
+	if zb0001Len != 0 {
+		if (zb0001Mask & 0x1) == 0 { // if not omitted
+			// string "1"
+			o = append(o, 0xa1, 0x31)
+			o = msgp.AppendInt(o, z.Count)
+		}
+		// string "2"
+		o = append(o, 0xa1, 0x32)
+		o, err = z.CPU.MarshalMsg(o)
+		if err != nil {
+			err = msgp.WrapError(err, "CPU")
+			return
+		}
+		// string "3"
+		o = append(o, 0xa1, 0x33)
+		o, err = z.RSS.MarshalMsg(o)
+		if err != nil {
+			err = msgp.WrapError(err, "RSS")
+			return
+		}
+		// string "4"
+		o = append(o, 0xa1, 0x34)
+		o, err = z.VMSize.MarshalMsg(o)
+		if err != nil {
+			err = msgp.WrapError(err, "VMSize")
+			return
+		}
+		// string "5"
+		o = append(o, 0xa1, 0x35)
+		o, err = z.Pages.MarshalMsg(o)
+		if err != nil {
+			err = msgp.WrapError(err, "Pages")
+			return
+		}
+		// string "6"
+		o = append(o, 0xa1, 0x36)
+		o, err = z.Read.MarshalMsg(o)
+		if err != nil {
+			err = msgp.WrapError(err, "Read")
+			return
+		}
+		// string "7"
+		o = append(o, 0xa1, 0x37)
+		o, err = z.Written.MarshalMsg(o)
+		if err != nil {
+			err = msgp.WrapError(err, "Written")
+			return
+		}
+	}
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *TaskUsage) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var field []byte
+	_ = field
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	for zb0001 > 0 {
+		zb0001--
+		field, bts, err = msgp.ReadMapKeyZC(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		switch msgp.UnsafeString(field) {
+		case "1":
+			z.Count, bts, err = msgp.ReadIntBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Count")
+				return
+			}
+		case "2":
+			bts, err = z.CPU.UnmarshalMsg(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "CPU")
+				return
+			}
+		case "3":
+			bts, err = z.RSS.UnmarshalMsg(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "RSS")
+				return
+			}
+		case "4":
+			bts, err = z.VMSize.UnmarshalMsg(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "VMSize")
+				return
+			}
+		case "5":
+			bts, err = z.Pages.UnmarshalMsg(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Pages")
+				return
+			}
+		case "6":
+			bts, err = z.Read.UnmarshalMsg(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Read")
+				return
+			}
+		case "7":
+			bts, err = z.Written.UnmarshalMsg(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Written")
+				return
+			}
+		default:
+			bts, err = msgp.Skip(bts)
+			if err != nil {
+				err = msgp.WrapError(err)
+				return
+			}
+		}
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z *TaskUsage) Msgsize() (s int) {
+	s = 1 + 2 + msgp.IntSize + 2 + z.CPU.Msgsize() + 2 + z.RSS.Msgsize() + 2 + z.VMSize.Msgsize() + 2 + z.Pages.Msgsize() + 2 + z.Read.Msgsize() + 2 + z.Written.Msgsize()
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
 func (z Time) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	o = msgp.AppendInt64(o, int64(z))
@@ -17794,8 +19443,8 @@ func (z UID) Msgsize() (s int) {
 func (z *Usage) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(4)
-	var zb0001Mask uint8 /* 4 bits */
+	zb0001Len := uint32(5)
+	var zb0001Mask uint8 /* 5 bits */
 	_ = zb0001Mask
 	if z.UserMicros == 0 {
 		zb0001Len--
@@ -17812,6 +19461,10 @@ func (z *Usage) MarshalMsg(b []byte) (o []byte, err error) {
 	if z.MaxRSSNode == "" {
 		zb0001Len--
 		zb0001Mask |= 0x8
+	}
+	if z.Tasks == nil {
+		zb0001Len--
+		zb0001Mask |= 0x10
 	}
 	// variable map header, size zb0001Len
 	o = append(o, 0x80|uint8(zb0001Len))
@@ -17837,6 +19490,19 @@ func (z *Usage) MarshalMsg(b []byte) (o []byte, err error) {
 			// string "4"
 			o = append(o, 0xa1, 0x34)
 			o = msgp.AppendString(o, z.MaxRSSNode)
+		}
+		if (zb0001Mask & 0x10) == 0 { // if not omitted
+			// string "5"
+			o = append(o, 0xa1, 0x35)
+			if z.Tasks == nil {
+				o = msgp.AppendNil(o)
+			} else {
+				o, err = z.Tasks.MarshalMsg(o)
+				if err != nil {
+					err = msgp.WrapError(err, "Tasks")
+					return
+				}
+			}
 		}
 	}
 	return
@@ -17884,6 +19550,23 @@ func (z *Usage) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				err = msgp.WrapError(err, "MaxRSSNode")
 				return
 			}
+		case "5":
+			if msgp.IsNil(bts) {
+				bts, err = msgp.ReadNilBytes(bts)
+				if err != nil {
+					return
+				}
+				z.Tasks = nil
+			} else {
+				if z.Tasks == nil {
+					z.Tasks = new(TaskUsage)
+				}
+				bts, err = z.Tasks.UnmarshalMsg(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Tasks")
+					return
+				}
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -17898,7 +19581,12 @@ func (z *Usage) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *Usage) Msgsize() (s int) {
-	s = 1 + 2 + msgp.Int64Size + 2 + msgp.Int64Size + 2 + msgp.Int64Size + 2 + msgp.StringPrefixSize + len(z.MaxRSSNode)
+	s = 1 + 2 + msgp.Int64Size + 2 + msgp.Int64Size + 2 + msgp.Int64Size + 2 + msgp.StringPrefixSize + len(z.MaxRSSNode) + 2
+	if z.Tasks == nil {
+		s += msgp.NilSize
+	} else {
+		s += z.Tasks.Msgsize()
+	}
 	return
 }
 

@@ -70,6 +70,7 @@ type Settings struct {
 	PreemptExemptTime Duration          `msg:"43,omitempty"`
 	Accounting        Accounting        `msg:"44,omitempty"`
 	Hooks             Hooks             `msg:"45"`
+	GatherInterval    Duration          `msg:"46,omitempty"` // JobAcctGatherFrequency; zero: tasks are measured only on request and at their end
 }
 
 // EnforcePartLimits tells when a job beyond its partitions' limits is refused, rather than left pending.

@@ -67,6 +67,12 @@ const (
 	CodeAccountingPolicy
 	CodeAccountChange
 	CodeInvalidPrefer
+	CodeReservationAccess
+	CodeReservationBusy
+	CodeReservationOverlap
+	CodeReservationName
+	CodeReservationEmpty
+	CodeReservationStarted
 )
 
 var codeTexts = [...]string{
@@ -129,6 +135,12 @@ var codeTexts = [...]string{
 	CodeAccountingPolicy:      "Job violates accounting/QOS policy (job submit limit, user's size and/or time limits)",
 	CodeAccountChange:         "The accounts cannot be changed so",
 	CodeInvalidPrefer:         "Invalid preferred feature specification",
+	CodeReservationAccess:     "Access denied to requested reservation",
+	CodeReservationBusy:       "Requested reservation is in use",
+	CodeReservationOverlap:    "Requested reservation overlaps with another reservation",
+	CodeReservationName:       "Duplicate reservation name",
+	CodeReservationEmpty:      "Reservation request lacks users, groups or accounts",
+	CodeReservationStarted:    "Reservation already started",
 }
 
 func (c Code) String() string {

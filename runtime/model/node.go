@@ -56,9 +56,12 @@ type Node struct {
 	Extra         string      `msg:"13,omitempty"`
 	LastBusy      Time        `msg:"14,omitempty"`
 
-	Used       NodeUse  `msg:"15,omitempty"`
-	Completing int      `msg:"16,omitempty"` // how many of its jobs are completing
-	Load       NodeLoad `msg:"17,omitempty"` // from its last heartbeat; filled in only in replies
+	Used        NodeUse  `msg:"15,omitempty"`
+	Completing  int      `msg:"16,omitempty"` // how many of its jobs are completing
+	Load        NodeLoad `msg:"17,omitempty"` // from its last heartbeat; filled in only in replies
+	Reserved    bool     `msg:"18,omitempty"` // a reservation has it now; this and the next two are filled in only in replies
+	Maintenance bool     `msg:"19,omitempty"` // one for maintenance has
+	Reservation string   `msg:"20,omitempty"` // its name, if the caller may know it
 }
 
 // NodeUse totals the shares that jobs hold on a node.

@@ -67,13 +67,3 @@ type Preemption struct {
 	At   Time        `msg:"2,omitempty"` // when it was chosen
 	Due  Time        `msg:"3,omitempty"` // when its grace time is over
 }
-
-// Reservation sets nodes and licenses aside for some users, from Start until End.
-type Reservation struct {
-	Name        string    `msg:"1,omitempty"`
-	Start       Time      `msg:"2,omitempty"`
-	End         Time      `msg:"3,omitempty"`
-	Nodes       string    `msg:"4,omitempty"` // a host list
-	Licenses    []License `msg:"5,omitempty"`
-	Maintenance bool      `msg:"6,omitempty"`
-}

@@ -41,16 +41,18 @@ type Step struct {
 
 // Usage is what processes consumed.
 type Usage struct {
-	UserMicros   int64  `msg:"1,omitempty"`
-	SystemMicros int64  `msg:"2,omitempty"`
-	MaxRSSBytes  int64  `msg:"3,omitempty"`
-	MaxRSSNode   string `msg:"4,omitempty"`
+	UserMicros   int64      `msg:"1,omitempty"`
+	SystemMicros int64      `msg:"2,omitempty"`
+	MaxRSSBytes  int64      `msg:"3,omitempty"`
+	MaxRSSNode   string     `msg:"4,omitempty"`
+	Tasks        *TaskUsage `msg:"5,omitempty"` // nil if no task has started
 }
 
 // Add counts the usage of more processes.
 func (u *Usage) Add(more Usage) {
 	u.UserMicros += more.UserMicros
 	u.SystemMicros += more.SystemMicros
+	u.Tasks = u.Tasks.Plus(more.Tasks)
 	if more.MaxRSSBytes > u.MaxRSSBytes {
 		u.MaxRSSBytes, u.MaxRSSNode = more.MaxRSSBytes, more.MaxRSSNode
 	}

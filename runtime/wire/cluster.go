@@ -34,9 +34,10 @@ type NodeList struct {
 
 // PartitionInfo is a partition with its members.
 type PartitionInfo struct {
-	Partition *model.Partition `msg:"1,omitempty"`
-	Nodes     []int            `msg:"2,omitempty"` // positions in NodeList.Nodes
-	Visible   bool             `msg:"3,omitempty"` // neither hidden nor closed to the caller's groups, or the caller administers
+	Partition   *model.Partition  `msg:"1,omitempty"`
+	Nodes       []int             `msg:"2,omitempty"` // positions in NodeList.Nodes
+	Visible     bool              `msg:"3,omitempty"` // neither hidden nor closed to the caller's groups, or the caller administers
+	PreemptMode model.PreemptMode `msg:"4,omitempty"` // its own, or else the cluster's
 }
 
 // UpdateNodes changes nodes. The reply is Done.
@@ -87,8 +88,9 @@ func (*ListLicenses) Op() Op { return OpListLicenses }
 
 // LicenseList gives the licenses configured and in use, in the same order.
 type LicenseList struct {
-	Total []model.License `msg:"1,omitempty"`
-	Used  []model.License `msg:"2,omitempty"`
+	Total    []model.License `msg:"1,omitempty"`
+	Used     []model.License `msg:"2,omitempty"`
+	Reserved []model.License `msg:"3,omitempty"` // by the reservations that last now, in any order
 }
 
 // Lookup asks the relay for users and groups of its host, each by name or number. The reply is Accounts.

@@ -832,6 +832,62 @@ func (z *ChangePartition) Msgsize() (s int) {
 }
 
 // MarshalMsg implements msgp.Marshaler
+func (z *ChangeReservation) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// map header, size 1
+	// string "1"
+	o = append(o, 0x81, 0xa1, 0x31)
+	o, err = z.Change.MarshalMsg(o)
+	if err != nil {
+		err = msgp.WrapError(err, "Change")
+		return
+	}
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *ChangeReservation) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var field []byte
+	_ = field
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	for zb0001 > 0 {
+		zb0001--
+		field, bts, err = msgp.ReadMapKeyZC(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		switch msgp.UnsafeString(field) {
+		case "1":
+			bts, err = z.Change.UnmarshalMsg(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Change")
+				return
+			}
+		default:
+			bts, err = msgp.Skip(bts)
+			if err != nil {
+				err = msgp.WrapError(err)
+				return
+			}
+		}
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z *ChangeReservation) Msgsize() (s int) {
+	s = 1 + 2 + z.Change.Msgsize()
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
 func (z *Cluster) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
@@ -1718,6 +1774,51 @@ func (z *GetScript) UnmarshalMsg(bts []byte) (o []byte, err error) {
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *GetScript) Msgsize() (s int) {
 	s = 1 + 2 + z.Job.Msgsize()
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
+func (z GetStatistics) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// map header, size 0
+	_ = z
+	o = append(o, 0x80)
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *GetStatistics) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var field []byte
+	_ = field
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	for zb0001 > 0 {
+		zb0001--
+		field, bts, err = msgp.ReadMapKeyZC(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		switch msgp.UnsafeString(field) {
+		default:
+			bts, err = msgp.Skip(bts)
+			if err != nil {
+				err = msgp.WrapError(err)
+				return
+			}
+		}
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z GetStatistics) Msgsize() (s int) {
+	s = 1
 	return
 }
 
@@ -2824,6 +2925,148 @@ func (z *HistoryPart) Msgsize() (s int) {
 }
 
 // MarshalMsg implements msgp.Marshaler
+func (z *JobCounts) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// check for omitted fields
+	zb0001Len := uint32(6)
+	var zb0001Mask uint8 /* 6 bits */
+	_ = zb0001Mask
+	if z.Submitted == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x1
+	}
+	if z.Started == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x2
+	}
+	if z.Backfilled == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x4
+	}
+	if z.Completed == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x8
+	}
+	if z.Cancelled == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x10
+	}
+	if z.Failed == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x20
+	}
+	// variable map header, size zb0001Len
+	o = append(o, 0x80|uint8(zb0001Len))
+
+	// skip if no fields are to be emitted
+	if zb0001Len != 0 {
+		if (zb0001Mask & 0x1) == 0 { // if not omitted
+			// string "1"
+			o = append(o, 0xa1, 0x31)
+			o = msgp.AppendInt(o, z.Submitted)
+		}
+		if (zb0001Mask & 0x2) == 0 { // if not omitted
+			// string "2"
+			o = append(o, 0xa1, 0x32)
+			o = msgp.AppendInt(o, z.Started)
+		}
+		if (zb0001Mask & 0x4) == 0 { // if not omitted
+			// string "3"
+			o = append(o, 0xa1, 0x33)
+			o = msgp.AppendInt(o, z.Backfilled)
+		}
+		if (zb0001Mask & 0x8) == 0 { // if not omitted
+			// string "4"
+			o = append(o, 0xa1, 0x34)
+			o = msgp.AppendInt(o, z.Completed)
+		}
+		if (zb0001Mask & 0x10) == 0 { // if not omitted
+			// string "5"
+			o = append(o, 0xa1, 0x35)
+			o = msgp.AppendInt(o, z.Cancelled)
+		}
+		if (zb0001Mask & 0x20) == 0 { // if not omitted
+			// string "6"
+			o = append(o, 0xa1, 0x36)
+			o = msgp.AppendInt(o, z.Failed)
+		}
+	}
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *JobCounts) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var field []byte
+	_ = field
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	for zb0001 > 0 {
+		zb0001--
+		field, bts, err = msgp.ReadMapKeyZC(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		switch msgp.UnsafeString(field) {
+		case "1":
+			z.Submitted, bts, err = msgp.ReadIntBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Submitted")
+				return
+			}
+		case "2":
+			z.Started, bts, err = msgp.ReadIntBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Started")
+				return
+			}
+		case "3":
+			z.Backfilled, bts, err = msgp.ReadIntBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Backfilled")
+				return
+			}
+		case "4":
+			z.Completed, bts, err = msgp.ReadIntBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Completed")
+				return
+			}
+		case "5":
+			z.Cancelled, bts, err = msgp.ReadIntBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Cancelled")
+				return
+			}
+		case "6":
+			z.Failed, bts, err = msgp.ReadIntBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Failed")
+				return
+			}
+		default:
+			bts, err = msgp.Skip(bts)
+			if err != nil {
+				err = msgp.WrapError(err)
+				return
+			}
+		}
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z *JobCounts) Msgsize() (s int) {
+	s = 1 + 2 + msgp.IntSize + 2 + msgp.IntSize + 2 + msgp.IntSize + 2 + msgp.IntSize + 2 + msgp.IntSize + 2 + msgp.IntSize
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
 func (z *JobEnded) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
@@ -3107,6 +3350,174 @@ func (z *JobList) Msgsize() (s int) {
 	for za0002 := range z.Cluster.TrackedTRES {
 		s += msgp.StringPrefixSize + len(z.Cluster.TrackedTRES[za0002])
 	}
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
+func (z *JobPriority) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// check for omitted fields
+	zb0001Len := uint32(8)
+	var zb0001Mask uint8 /* 8 bits */
+	_ = zb0001Mask
+	if z.Partition == "" {
+		zb0001Len--
+		zb0001Mask |= 0x2
+	}
+	if z.User == "" {
+		zb0001Len--
+		zb0001Mask |= 0x4
+	}
+	if z.Account == "" {
+		zb0001Len--
+		zb0001Mask |= 0x8
+	}
+	if z.QOS == "" {
+		zb0001Len--
+		zb0001Mask |= 0x10
+	}
+	if z.Nice == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x20
+	}
+	if z.Priority == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x40
+	}
+	// variable map header, size zb0001Len
+	o = append(o, 0x80|uint8(zb0001Len))
+
+	// skip if no fields are to be emitted
+	if zb0001Len != 0 {
+		// string "1"
+		o = append(o, 0xa1, 0x31)
+		o, err = z.ID.MarshalMsg(o)
+		if err != nil {
+			err = msgp.WrapError(err, "ID")
+			return
+		}
+		if (zb0001Mask & 0x2) == 0 { // if not omitted
+			// string "2"
+			o = append(o, 0xa1, 0x32)
+			o = msgp.AppendString(o, z.Partition)
+		}
+		if (zb0001Mask & 0x4) == 0 { // if not omitted
+			// string "3"
+			o = append(o, 0xa1, 0x33)
+			o = msgp.AppendString(o, z.User)
+		}
+		if (zb0001Mask & 0x8) == 0 { // if not omitted
+			// string "4"
+			o = append(o, 0xa1, 0x34)
+			o = msgp.AppendString(o, z.Account)
+		}
+		if (zb0001Mask & 0x10) == 0 { // if not omitted
+			// string "5"
+			o = append(o, 0xa1, 0x35)
+			o = msgp.AppendString(o, z.QOS)
+		}
+		if (zb0001Mask & 0x20) == 0 { // if not omitted
+			// string "6"
+			o = append(o, 0xa1, 0x36)
+			o = msgp.AppendInt32(o, z.Nice)
+		}
+		if (zb0001Mask & 0x40) == 0 { // if not omitted
+			// string "7"
+			o = append(o, 0xa1, 0x37)
+			o = msgp.AppendUint32(o, z.Priority)
+		}
+		// string "8"
+		o = append(o, 0xa1, 0x38)
+		o, err = z.Factors.MarshalMsg(o)
+		if err != nil {
+			err = msgp.WrapError(err, "Factors")
+			return
+		}
+	}
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *JobPriority) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var field []byte
+	_ = field
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	for zb0001 > 0 {
+		zb0001--
+		field, bts, err = msgp.ReadMapKeyZC(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		switch msgp.UnsafeString(field) {
+		case "1":
+			bts, err = z.ID.UnmarshalMsg(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "ID")
+				return
+			}
+		case "2":
+			z.Partition, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Partition")
+				return
+			}
+		case "3":
+			z.User, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "User")
+				return
+			}
+		case "4":
+			z.Account, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Account")
+				return
+			}
+		case "5":
+			z.QOS, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "QOS")
+				return
+			}
+		case "6":
+			z.Nice, bts, err = msgp.ReadInt32Bytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Nice")
+				return
+			}
+		case "7":
+			z.Priority, bts, err = msgp.ReadUint32Bytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Priority")
+				return
+			}
+		case "8":
+			bts, err = z.Factors.UnmarshalMsg(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Factors")
+				return
+			}
+		default:
+			bts, err = msgp.Skip(bts)
+			if err != nil {
+				err = msgp.WrapError(err)
+				return
+			}
+		}
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z *JobPriority) Msgsize() (s int) {
+	s = 1 + 2 + z.ID.Msgsize() + 2 + msgp.StringPrefixSize + len(z.Partition) + 2 + msgp.StringPrefixSize + len(z.User) + 2 + msgp.StringPrefixSize + len(z.Account) + 2 + msgp.StringPrefixSize + len(z.QOS) + 2 + msgp.Int32Size + 2 + msgp.Uint32Size + 2 + z.Factors.Msgsize()
 	return
 }
 
@@ -3797,8 +4208,8 @@ func (z *Launch) Msgsize() (s int) {
 func (z *LicenseList) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(2)
-	var zb0001Mask uint8 /* 2 bits */
+	zb0001Len := uint32(3)
+	var zb0001Mask uint8 /* 3 bits */
 	_ = zb0001Mask
 	if z.Total == nil {
 		zb0001Len--
@@ -3807,6 +4218,10 @@ func (z *LicenseList) MarshalMsg(b []byte) (o []byte, err error) {
 	if z.Used == nil {
 		zb0001Len--
 		zb0001Mask |= 0x2
+	}
+	if z.Reserved == nil {
+		zb0001Len--
+		zb0001Mask |= 0x4
 	}
 	// variable map header, size zb0001Len
 	o = append(o, 0x80|uint8(zb0001Len))
@@ -3833,6 +4248,18 @@ func (z *LicenseList) MarshalMsg(b []byte) (o []byte, err error) {
 				o, err = z.Used[za0002].MarshalMsg(o)
 				if err != nil {
 					err = msgp.WrapError(err, "Used", za0002)
+					return
+				}
+			}
+		}
+		if (zb0001Mask & 0x4) == 0 { // if not omitted
+			// string "3"
+			o = append(o, 0xa1, 0x33)
+			o = msgp.AppendArrayHeader(o, uint32(len(z.Reserved)))
+			for za0003 := range z.Reserved {
+				o, err = z.Reserved[za0003].MarshalMsg(o)
+				if err != nil {
+					err = msgp.WrapError(err, "Reserved", za0003)
 					return
 				}
 			}
@@ -3897,6 +4324,25 @@ func (z *LicenseList) UnmarshalMsg(bts []byte) (o []byte, err error) {
 					return
 				}
 			}
+		case "3":
+			var zb0004 uint32
+			zb0004, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Reserved")
+				return
+			}
+			if cap(z.Reserved) >= int(zb0004) {
+				z.Reserved = (z.Reserved)[:zb0004]
+			} else {
+				z.Reserved = make([]model.License, zb0004)
+			}
+			for za0003 := range z.Reserved {
+				bts, err = z.Reserved[za0003].UnmarshalMsg(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Reserved", za0003)
+					return
+				}
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -3918,6 +4364,10 @@ func (z *LicenseList) Msgsize() (s int) {
 	s += 2 + msgp.ArrayHeaderSize
 	for za0002 := range z.Used {
 		s += z.Used[za0002].Msgsize()
+	}
+	s += 2 + msgp.ArrayHeaderSize
+	for za0003 := range z.Reserved {
+		s += z.Reserved[za0003].Msgsize()
 	}
 	return
 }
@@ -4103,6 +4553,131 @@ func (z *ListNodes) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z ListNodes) Msgsize() (s int) {
+	s = 1
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
+func (z *ListPriorities) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// check for omitted fields
+	zb0001Len := uint32(2)
+	var zb0001Mask uint8 /* 2 bits */
+	_ = zb0001Mask
+	if z.WeightsOnly == false {
+		zb0001Len--
+		zb0001Mask |= 0x2
+	}
+	// variable map header, size zb0001Len
+	o = append(o, 0x80|uint8(zb0001Len))
+
+	// skip if no fields are to be emitted
+	if zb0001Len != 0 {
+		// string "1"
+		o = append(o, 0xa1, 0x31)
+		o, err = z.Filter.MarshalMsg(o)
+		if err != nil {
+			err = msgp.WrapError(err, "Filter")
+			return
+		}
+		if (zb0001Mask & 0x2) == 0 { // if not omitted
+			// string "2"
+			o = append(o, 0xa1, 0x32)
+			o = msgp.AppendBool(o, z.WeightsOnly)
+		}
+	}
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *ListPriorities) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var field []byte
+	_ = field
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	for zb0001 > 0 {
+		zb0001--
+		field, bts, err = msgp.ReadMapKeyZC(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		switch msgp.UnsafeString(field) {
+		case "1":
+			bts, err = z.Filter.UnmarshalMsg(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Filter")
+				return
+			}
+		case "2":
+			z.WeightsOnly, bts, err = msgp.ReadBoolBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "WeightsOnly")
+				return
+			}
+		default:
+			bts, err = msgp.Skip(bts)
+			if err != nil {
+				err = msgp.WrapError(err)
+				return
+			}
+		}
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z *ListPriorities) Msgsize() (s int) {
+	s = 1 + 2 + z.Filter.Msgsize() + 2 + msgp.BoolSize
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
+func (z ListReservations) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// map header, size 0
+	_ = z
+	o = append(o, 0x80)
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *ListReservations) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var field []byte
+	_ = field
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	for zb0001 > 0 {
+		zb0001--
+		field, bts, err = msgp.ReadMapKeyZC(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		switch msgp.UnsafeString(field) {
+		default:
+			bts, err = msgp.Skip(bts)
+			if err != nil {
+				err = msgp.WrapError(err)
+				return
+			}
+		}
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z ListReservations) Msgsize() (s int) {
 	s = 1
 	return
 }
@@ -4305,6 +4880,84 @@ func (z *Lookup) Msgsize() (s int) {
 	for za0002 := range z.Groups {
 		s += msgp.StringPrefixSize + len(z.Groups[za0002])
 	}
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
+func (z *MeasureStep) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// check for omitted fields
+	zb0001Len := uint32(2)
+	var zb0001Mask uint8 /* 2 bits */
+	_ = zb0001Mask
+	// variable map header, size zb0001Len
+	o = append(o, 0x80|uint8(zb0001Len))
+
+	// skip if no fields are to be emitted
+	if zb0001Len != 0 {
+		// string "1"
+		o = append(o, 0xa1, 0x31)
+		o, err = z.Attempt.MarshalMsg(o)
+		if err != nil {
+			err = msgp.WrapError(err, "Attempt")
+			return
+		}
+		// string "2"
+		o = append(o, 0xa1, 0x32)
+		o, err = z.Step.MarshalMsg(o)
+		if err != nil {
+			err = msgp.WrapError(err, "Step")
+			return
+		}
+	}
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *MeasureStep) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var field []byte
+	_ = field
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	for zb0001 > 0 {
+		zb0001--
+		field, bts, err = msgp.ReadMapKeyZC(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		switch msgp.UnsafeString(field) {
+		case "1":
+			bts, err = z.Attempt.UnmarshalMsg(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Attempt")
+				return
+			}
+		case "2":
+			bts, err = z.Step.UnmarshalMsg(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Step")
+				return
+			}
+		default:
+			bts, err = msgp.Skip(bts)
+			if err != nil {
+				err = msgp.WrapError(err)
+				return
+			}
+		}
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z *MeasureStep) Msgsize() (s int) {
+	s = 1 + 2 + z.Attempt.Msgsize() + 2 + z.Step.Msgsize()
 	return
 }
 
@@ -5413,8 +6066,8 @@ func (z *Outbox) Msgsize() (s int) {
 func (z *PartitionInfo) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(3)
-	var zb0001Mask uint8 /* 3 bits */
+	zb0001Len := uint32(4)
+	var zb0001Mask uint8 /* 4 bits */
 	_ = zb0001Mask
 	if z.Partition == nil {
 		zb0001Len--
@@ -5458,6 +6111,13 @@ func (z *PartitionInfo) MarshalMsg(b []byte) (o []byte, err error) {
 			// string "3"
 			o = append(o, 0xa1, 0x33)
 			o = msgp.AppendBool(o, z.Visible)
+		}
+		// string "4"
+		o = append(o, 0xa1, 0x34)
+		o, err = z.PreemptMode.MarshalMsg(o)
+		if err != nil {
+			err = msgp.WrapError(err, "PreemptMode")
+			return
 		}
 	}
 	return
@@ -5523,6 +6183,12 @@ func (z *PartitionInfo) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				err = msgp.WrapError(err, "Visible")
 				return
 			}
+		case "4":
+			bts, err = z.PreemptMode.UnmarshalMsg(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "PreemptMode")
+				return
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -5543,7 +6209,192 @@ func (z *PartitionInfo) Msgsize() (s int) {
 	} else {
 		s += z.Partition.Msgsize()
 	}
-	s += 2 + msgp.ArrayHeaderSize + (len(z.Nodes) * (msgp.IntSize)) + 2 + msgp.BoolSize
+	s += 2 + msgp.ArrayHeaderSize + (len(z.Nodes) * (msgp.IntSize)) + 2 + msgp.BoolSize + 2 + z.PreemptMode.Msgsize()
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
+func (z *Passes) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// check for omitted fields
+	zb0001Len := uint32(9)
+	var zb0001Mask uint16 /* 9 bits */
+	_ = zb0001Mask
+	if z.Count == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x1
+	}
+	if z.LastMicros == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x4
+	}
+	if z.MaxMicros == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x8
+	}
+	if z.TotalMicros == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x10
+	}
+	if z.LastDepth == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x20
+	}
+	if z.TotalDepth == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x40
+	}
+	if z.LastQueue == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x80
+	}
+	if z.TotalQueue == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x100
+	}
+	// variable map header, size zb0001Len
+	o = append(o, 0x80|uint8(zb0001Len))
+
+	// skip if no fields are to be emitted
+	if zb0001Len != 0 {
+		if (zb0001Mask & 0x1) == 0 { // if not omitted
+			// string "1"
+			o = append(o, 0xa1, 0x31)
+			o = msgp.AppendInt(o, z.Count)
+		}
+		// string "2"
+		o = append(o, 0xa1, 0x32)
+		o, err = z.Last.MarshalMsg(o)
+		if err != nil {
+			err = msgp.WrapError(err, "Last")
+			return
+		}
+		if (zb0001Mask & 0x4) == 0 { // if not omitted
+			// string "3"
+			o = append(o, 0xa1, 0x33)
+			o = msgp.AppendInt64(o, z.LastMicros)
+		}
+		if (zb0001Mask & 0x8) == 0 { // if not omitted
+			// string "4"
+			o = append(o, 0xa1, 0x34)
+			o = msgp.AppendInt64(o, z.MaxMicros)
+		}
+		if (zb0001Mask & 0x10) == 0 { // if not omitted
+			// string "5"
+			o = append(o, 0xa1, 0x35)
+			o = msgp.AppendInt64(o, z.TotalMicros)
+		}
+		if (zb0001Mask & 0x20) == 0 { // if not omitted
+			// string "6"
+			o = append(o, 0xa1, 0x36)
+			o = msgp.AppendInt(o, z.LastDepth)
+		}
+		if (zb0001Mask & 0x40) == 0 { // if not omitted
+			// string "7"
+			o = append(o, 0xa1, 0x37)
+			o = msgp.AppendInt(o, z.TotalDepth)
+		}
+		if (zb0001Mask & 0x80) == 0 { // if not omitted
+			// string "8"
+			o = append(o, 0xa1, 0x38)
+			o = msgp.AppendInt(o, z.LastQueue)
+		}
+		if (zb0001Mask & 0x100) == 0 { // if not omitted
+			// string "9"
+			o = append(o, 0xa1, 0x39)
+			o = msgp.AppendInt(o, z.TotalQueue)
+		}
+	}
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *Passes) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var field []byte
+	_ = field
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	for zb0001 > 0 {
+		zb0001--
+		field, bts, err = msgp.ReadMapKeyZC(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		switch msgp.UnsafeString(field) {
+		case "1":
+			z.Count, bts, err = msgp.ReadIntBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Count")
+				return
+			}
+		case "2":
+			bts, err = z.Last.UnmarshalMsg(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Last")
+				return
+			}
+		case "3":
+			z.LastMicros, bts, err = msgp.ReadInt64Bytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "LastMicros")
+				return
+			}
+		case "4":
+			z.MaxMicros, bts, err = msgp.ReadInt64Bytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "MaxMicros")
+				return
+			}
+		case "5":
+			z.TotalMicros, bts, err = msgp.ReadInt64Bytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "TotalMicros")
+				return
+			}
+		case "6":
+			z.LastDepth, bts, err = msgp.ReadIntBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "LastDepth")
+				return
+			}
+		case "7":
+			z.TotalDepth, bts, err = msgp.ReadIntBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "TotalDepth")
+				return
+			}
+		case "8":
+			z.LastQueue, bts, err = msgp.ReadIntBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "LastQueue")
+				return
+			}
+		case "9":
+			z.TotalQueue, bts, err = msgp.ReadIntBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "TotalQueue")
+				return
+			}
+		default:
+			bts, err = msgp.Skip(bts)
+			if err != nil {
+				err = msgp.WrapError(err)
+				return
+			}
+		}
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z *Passes) Msgsize() (s int) {
+	s = 1 + 2 + msgp.IntSize + 2 + z.Last.Msgsize() + 2 + msgp.Int64Size + 2 + msgp.Int64Size + 2 + msgp.Int64Size + 2 + msgp.IntSize + 2 + msgp.IntSize + 2 + msgp.IntSize + 2 + msgp.IntSize
 	return
 }
 
@@ -5699,6 +6550,140 @@ func (z *Pong) UnmarshalMsg(bts []byte) (o []byte, err error) {
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *Pong) Msgsize() (s int) {
 	s = 1 + 2 + msgp.StringPrefixSize + len(z.Cluster) + 2 + msgp.StringPrefixSize + len(z.Host) + 2 + msgp.StringPrefixSize + len(z.Version) + 2 + z.Started.Msgsize()
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
+func (z *PriorityList) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// check for omitted fields
+	zb0001Len := uint32(4)
+	var zb0001Mask uint8 /* 4 bits */
+	_ = zb0001Mask
+	if z.Jobs == nil {
+		zb0001Len--
+		zb0001Mask |= 0x1
+	}
+	if z.Multifactor == false {
+		zb0001Len--
+		zb0001Mask |= 0x4
+	}
+	if z.Cluster == "" {
+		zb0001Len--
+		zb0001Mask |= 0x8
+	}
+	// variable map header, size zb0001Len
+	o = append(o, 0x80|uint8(zb0001Len))
+
+	// skip if no fields are to be emitted
+	if zb0001Len != 0 {
+		if (zb0001Mask & 0x1) == 0 { // if not omitted
+			// string "1"
+			o = append(o, 0xa1, 0x31)
+			o = msgp.AppendArrayHeader(o, uint32(len(z.Jobs)))
+			for za0001 := range z.Jobs {
+				o, err = z.Jobs[za0001].MarshalMsg(o)
+				if err != nil {
+					err = msgp.WrapError(err, "Jobs", za0001)
+					return
+				}
+			}
+		}
+		// string "2"
+		o = append(o, 0xa1, 0x32)
+		o, err = z.Weights.MarshalMsg(o)
+		if err != nil {
+			err = msgp.WrapError(err, "Weights")
+			return
+		}
+		if (zb0001Mask & 0x4) == 0 { // if not omitted
+			// string "3"
+			o = append(o, 0xa1, 0x33)
+			o = msgp.AppendBool(o, z.Multifactor)
+		}
+		if (zb0001Mask & 0x8) == 0 { // if not omitted
+			// string "4"
+			o = append(o, 0xa1, 0x34)
+			o = msgp.AppendString(o, z.Cluster)
+		}
+	}
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *PriorityList) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var field []byte
+	_ = field
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	for zb0001 > 0 {
+		zb0001--
+		field, bts, err = msgp.ReadMapKeyZC(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		switch msgp.UnsafeString(field) {
+		case "1":
+			var zb0002 uint32
+			zb0002, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Jobs")
+				return
+			}
+			if cap(z.Jobs) >= int(zb0002) {
+				z.Jobs = (z.Jobs)[:zb0002]
+			} else {
+				z.Jobs = make([]JobPriority, zb0002)
+			}
+			for za0001 := range z.Jobs {
+				bts, err = z.Jobs[za0001].UnmarshalMsg(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Jobs", za0001)
+					return
+				}
+			}
+		case "2":
+			bts, err = z.Weights.UnmarshalMsg(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Weights")
+				return
+			}
+		case "3":
+			z.Multifactor, bts, err = msgp.ReadBoolBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Multifactor")
+				return
+			}
+		case "4":
+			z.Cluster, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Cluster")
+				return
+			}
+		default:
+			bts, err = msgp.Skip(bts)
+			if err != nil {
+				err = msgp.WrapError(err)
+				return
+			}
+		}
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z *PriorityList) Msgsize() (s int) {
+	s = 1 + 2 + msgp.ArrayHeaderSize
+	for za0001 := range z.Jobs {
+		s += z.Jobs[za0001].Msgsize()
+	}
+	s += 2 + z.Weights.Msgsize() + 2 + msgp.BoolSize + 2 + msgp.StringPrefixSize + len(z.Cluster)
 	return
 }
 
@@ -6319,6 +7304,484 @@ func (z *Reports) Msgsize() (s int) {
 }
 
 // MarshalMsg implements msgp.Marshaler
+func (z *RequestCount) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// check for omitted fields
+	zb0001Len := uint32(4)
+	var zb0001Mask uint8 /* 4 bits */
+	_ = zb0001Mask
+	if z.ID == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x1
+	}
+	if z.Name == "" {
+		zb0001Len--
+		zb0001Mask |= 0x2
+	}
+	if z.Count == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x4
+	}
+	if z.Micros == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x8
+	}
+	// variable map header, size zb0001Len
+	o = append(o, 0x80|uint8(zb0001Len))
+
+	// skip if no fields are to be emitted
+	if zb0001Len != 0 {
+		if (zb0001Mask & 0x1) == 0 { // if not omitted
+			// string "1"
+			o = append(o, 0xa1, 0x31)
+			o = msgp.AppendUint32(o, z.ID)
+		}
+		if (zb0001Mask & 0x2) == 0 { // if not omitted
+			// string "2"
+			o = append(o, 0xa1, 0x32)
+			o = msgp.AppendString(o, z.Name)
+		}
+		if (zb0001Mask & 0x4) == 0 { // if not omitted
+			// string "3"
+			o = append(o, 0xa1, 0x33)
+			o = msgp.AppendInt64(o, z.Count)
+		}
+		if (zb0001Mask & 0x8) == 0 { // if not omitted
+			// string "4"
+			o = append(o, 0xa1, 0x34)
+			o = msgp.AppendInt64(o, z.Micros)
+		}
+	}
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *RequestCount) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var field []byte
+	_ = field
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	for zb0001 > 0 {
+		zb0001--
+		field, bts, err = msgp.ReadMapKeyZC(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		switch msgp.UnsafeString(field) {
+		case "1":
+			z.ID, bts, err = msgp.ReadUint32Bytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "ID")
+				return
+			}
+		case "2":
+			z.Name, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Name")
+				return
+			}
+		case "3":
+			z.Count, bts, err = msgp.ReadInt64Bytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Count")
+				return
+			}
+		case "4":
+			z.Micros, bts, err = msgp.ReadInt64Bytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Micros")
+				return
+			}
+		default:
+			bts, err = msgp.Skip(bts)
+			if err != nil {
+				err = msgp.WrapError(err)
+				return
+			}
+		}
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z *RequestCount) Msgsize() (s int) {
+	s = 1 + 2 + msgp.Uint32Size + 2 + msgp.StringPrefixSize + len(z.Name) + 2 + msgp.Int64Size + 2 + msgp.Int64Size
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
+func (z ReservationChanged) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// check for omitted fields
+	zb0001Len := uint32(1)
+	var zb0001Mask uint8 /* 1 bits */
+	_ = zb0001Mask
+	if z.Name == "" {
+		zb0001Len--
+		zb0001Mask |= 0x1
+	}
+	// variable map header, size zb0001Len
+	o = append(o, 0x80|uint8(zb0001Len))
+	if (zb0001Mask & 0x1) == 0 { // if not omitted
+		// string "1"
+		o = append(o, 0xa1, 0x31)
+		o = msgp.AppendString(o, z.Name)
+	}
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *ReservationChanged) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var field []byte
+	_ = field
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	for zb0001 > 0 {
+		zb0001--
+		field, bts, err = msgp.ReadMapKeyZC(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		switch msgp.UnsafeString(field) {
+		case "1":
+			z.Name, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Name")
+				return
+			}
+		default:
+			bts, err = msgp.Skip(bts)
+			if err != nil {
+				err = msgp.WrapError(err)
+				return
+			}
+		}
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z ReservationChanged) Msgsize() (s int) {
+	s = 1 + 2 + msgp.StringPrefixSize + len(z.Name)
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
+func (z *ReservationInfo) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// check for omitted fields
+	zb0001Len := uint32(5)
+	var zb0001Mask uint8 /* 5 bits */
+	_ = zb0001Mask
+	if z.Reservation == nil {
+		zb0001Len--
+		zb0001Mask |= 0x1
+	}
+	if z.Nodes == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x2
+	}
+	if z.Cores == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x4
+	}
+	if z.CPUs == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x8
+	}
+	if z.Active == false {
+		zb0001Len--
+		zb0001Mask |= 0x10
+	}
+	// variable map header, size zb0001Len
+	o = append(o, 0x80|uint8(zb0001Len))
+
+	// skip if no fields are to be emitted
+	if zb0001Len != 0 {
+		if (zb0001Mask & 0x1) == 0 { // if not omitted
+			// string "1"
+			o = append(o, 0xa1, 0x31)
+			if z.Reservation == nil {
+				o = msgp.AppendNil(o)
+			} else {
+				o, err = z.Reservation.MarshalMsg(o)
+				if err != nil {
+					err = msgp.WrapError(err, "Reservation")
+					return
+				}
+			}
+		}
+		if (zb0001Mask & 0x2) == 0 { // if not omitted
+			// string "2"
+			o = append(o, 0xa1, 0x32)
+			o = msgp.AppendInt(o, z.Nodes)
+		}
+		if (zb0001Mask & 0x4) == 0 { // if not omitted
+			// string "3"
+			o = append(o, 0xa1, 0x33)
+			o = msgp.AppendInt(o, z.Cores)
+		}
+		if (zb0001Mask & 0x8) == 0 { // if not omitted
+			// string "4"
+			o = append(o, 0xa1, 0x34)
+			o = msgp.AppendInt(o, z.CPUs)
+		}
+		if (zb0001Mask & 0x10) == 0 { // if not omitted
+			// string "5"
+			o = append(o, 0xa1, 0x35)
+			o = msgp.AppendBool(o, z.Active)
+		}
+	}
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *ReservationInfo) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var field []byte
+	_ = field
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	for zb0001 > 0 {
+		zb0001--
+		field, bts, err = msgp.ReadMapKeyZC(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		switch msgp.UnsafeString(field) {
+		case "1":
+			if msgp.IsNil(bts) {
+				bts, err = msgp.ReadNilBytes(bts)
+				if err != nil {
+					return
+				}
+				z.Reservation = nil
+			} else {
+				if z.Reservation == nil {
+					z.Reservation = new(model.Reservation)
+				}
+				bts, err = z.Reservation.UnmarshalMsg(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Reservation")
+					return
+				}
+			}
+		case "2":
+			z.Nodes, bts, err = msgp.ReadIntBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Nodes")
+				return
+			}
+		case "3":
+			z.Cores, bts, err = msgp.ReadIntBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Cores")
+				return
+			}
+		case "4":
+			z.CPUs, bts, err = msgp.ReadIntBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "CPUs")
+				return
+			}
+		case "5":
+			z.Active, bts, err = msgp.ReadBoolBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Active")
+				return
+			}
+		default:
+			bts, err = msgp.Skip(bts)
+			if err != nil {
+				err = msgp.WrapError(err)
+				return
+			}
+		}
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z *ReservationInfo) Msgsize() (s int) {
+	s = 1 + 2
+	if z.Reservation == nil {
+		s += msgp.NilSize
+	} else {
+		s += z.Reservation.Msgsize()
+	}
+	s += 2 + msgp.IntSize + 2 + msgp.IntSize + 2 + msgp.IntSize + 2 + msgp.BoolSize
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
+func (z *ReservationList) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// check for omitted fields
+	zb0001Len := uint32(2)
+	var zb0001Mask uint8 /* 2 bits */
+	_ = zb0001Mask
+	if z.Reservations == nil {
+		zb0001Len--
+		zb0001Mask |= 0x1
+	}
+	if z.Cluster == "" {
+		zb0001Len--
+		zb0001Mask |= 0x2
+	}
+	// variable map header, size zb0001Len
+	o = append(o, 0x80|uint8(zb0001Len))
+
+	// skip if no fields are to be emitted
+	if zb0001Len != 0 {
+		if (zb0001Mask & 0x1) == 0 { // if not omitted
+			// string "1"
+			o = append(o, 0xa1, 0x31)
+			o = msgp.AppendArrayHeader(o, uint32(len(z.Reservations)))
+			for za0001 := range z.Reservations {
+				o, err = z.Reservations[za0001].MarshalMsg(o)
+				if err != nil {
+					err = msgp.WrapError(err, "Reservations", za0001)
+					return
+				}
+			}
+		}
+		if (zb0001Mask & 0x2) == 0 { // if not omitted
+			// string "2"
+			o = append(o, 0xa1, 0x32)
+			o = msgp.AppendString(o, z.Cluster)
+		}
+	}
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *ReservationList) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var field []byte
+	_ = field
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	for zb0001 > 0 {
+		zb0001--
+		field, bts, err = msgp.ReadMapKeyZC(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		switch msgp.UnsafeString(field) {
+		case "1":
+			var zb0002 uint32
+			zb0002, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Reservations")
+				return
+			}
+			if cap(z.Reservations) >= int(zb0002) {
+				z.Reservations = (z.Reservations)[:zb0002]
+			} else {
+				z.Reservations = make([]ReservationInfo, zb0002)
+			}
+			for za0001 := range z.Reservations {
+				bts, err = z.Reservations[za0001].UnmarshalMsg(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Reservations", za0001)
+					return
+				}
+			}
+		case "2":
+			z.Cluster, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Cluster")
+				return
+			}
+		default:
+			bts, err = msgp.Skip(bts)
+			if err != nil {
+				err = msgp.WrapError(err)
+				return
+			}
+		}
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z *ReservationList) Msgsize() (s int) {
+	s = 1 + 2 + msgp.ArrayHeaderSize
+	for za0001 := range z.Reservations {
+		s += z.Reservations[za0001].Msgsize()
+	}
+	s += 2 + msgp.StringPrefixSize + len(z.Cluster)
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
+func (z ResetStatistics) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// map header, size 0
+	_ = z
+	o = append(o, 0x80)
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *ResetStatistics) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var field []byte
+	_ = field
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	for zb0001 > 0 {
+		zb0001--
+		field, bts, err = msgp.ReadMapKeyZC(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		switch msgp.UnsafeString(field) {
+		default:
+			bts, err = msgp.Skip(bts)
+			if err != nil {
+				err = msgp.WrapError(err)
+				return
+			}
+		}
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z ResetStatistics) Msgsize() (s int) {
+	s = 1
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
 func (z Service) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	o = msgp.AppendUint8(o, uint8(z))
@@ -6697,6 +8160,290 @@ func (z *Start) Msgsize() (s int) {
 		s += z.Payload.Msgsize()
 	}
 	s += 2 + z.Control.Msgsize()
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
+func (z *Statistics) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// check for omitted fields
+	zb0001Len := uint32(13)
+	var zb0001Mask uint16 /* 13 bits */
+	_ = zb0001Mask
+	if z.Cluster == "" {
+		zb0001Len--
+		zb0001Mask |= 0x1
+	}
+	if z.Serving == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x8
+	}
+	if z.Unstored == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x10
+	}
+	if z.Pending == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x20
+	}
+	if z.Running == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x40
+	}
+	if z.Backfilled == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x100
+	}
+	if z.ByOp == nil {
+		zb0001Len--
+		zb0001Mask |= 0x800
+	}
+	if z.ByUser == nil {
+		zb0001Len--
+		zb0001Mask |= 0x1000
+	}
+	// variable map header, size zb0001Len
+	o = append(o, 0x80|uint8(zb0001Len))
+
+	// skip if no fields are to be emitted
+	if zb0001Len != 0 {
+		if (zb0001Mask & 0x1) == 0 { // if not omitted
+			// string "1"
+			o = append(o, 0xa1, 0x31)
+			o = msgp.AppendString(o, z.Cluster)
+		}
+		// string "2"
+		o = append(o, 0xa1, 0x32)
+		o, err = z.Now.MarshalMsg(o)
+		if err != nil {
+			err = msgp.WrapError(err, "Now")
+			return
+		}
+		// string "3"
+		o = append(o, 0xa1, 0x33)
+		o, err = z.Since.MarshalMsg(o)
+		if err != nil {
+			err = msgp.WrapError(err, "Since")
+			return
+		}
+		if (zb0001Mask & 0x8) == 0 { // if not omitted
+			// string "4"
+			o = append(o, 0xa1, 0x34)
+			o = msgp.AppendInt(o, z.Serving)
+		}
+		if (zb0001Mask & 0x10) == 0 { // if not omitted
+			// string "5"
+			o = append(o, 0xa1, 0x35)
+			o = msgp.AppendInt(o, z.Unstored)
+		}
+		if (zb0001Mask & 0x20) == 0 { // if not omitted
+			// string "6"
+			o = append(o, 0xa1, 0x36)
+			o = msgp.AppendInt(o, z.Pending)
+		}
+		if (zb0001Mask & 0x40) == 0 { // if not omitted
+			// string "7"
+			o = append(o, 0xa1, 0x37)
+			o = msgp.AppendInt(o, z.Running)
+		}
+		// string "8"
+		o = append(o, 0xa1, 0x38)
+		o, err = z.Jobs.MarshalMsg(o)
+		if err != nil {
+			err = msgp.WrapError(err, "Jobs")
+			return
+		}
+		if (zb0001Mask & 0x100) == 0 { // if not omitted
+			// string "9"
+			o = append(o, 0xa1, 0x39)
+			o = msgp.AppendInt(o, z.Backfilled)
+		}
+		// string "10"
+		o = append(o, 0xa2, 0x31, 0x30)
+		o, err = z.Passes.MarshalMsg(o)
+		if err != nil {
+			err = msgp.WrapError(err, "Passes")
+			return
+		}
+		// string "11"
+		o = append(o, 0xa2, 0x31, 0x31)
+		o, err = z.Backfill.MarshalMsg(o)
+		if err != nil {
+			err = msgp.WrapError(err, "Backfill")
+			return
+		}
+		if (zb0001Mask & 0x800) == 0 { // if not omitted
+			// string "12"
+			o = append(o, 0xa2, 0x31, 0x32)
+			o = msgp.AppendArrayHeader(o, uint32(len(z.ByOp)))
+			for za0001 := range z.ByOp {
+				o, err = z.ByOp[za0001].MarshalMsg(o)
+				if err != nil {
+					err = msgp.WrapError(err, "ByOp", za0001)
+					return
+				}
+			}
+		}
+		if (zb0001Mask & 0x1000) == 0 { // if not omitted
+			// string "13"
+			o = append(o, 0xa2, 0x31, 0x33)
+			o = msgp.AppendArrayHeader(o, uint32(len(z.ByUser)))
+			for za0002 := range z.ByUser {
+				o, err = z.ByUser[za0002].MarshalMsg(o)
+				if err != nil {
+					err = msgp.WrapError(err, "ByUser", za0002)
+					return
+				}
+			}
+		}
+	}
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *Statistics) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var field []byte
+	_ = field
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	for zb0001 > 0 {
+		zb0001--
+		field, bts, err = msgp.ReadMapKeyZC(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		switch msgp.UnsafeString(field) {
+		case "1":
+			z.Cluster, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Cluster")
+				return
+			}
+		case "2":
+			bts, err = z.Now.UnmarshalMsg(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Now")
+				return
+			}
+		case "3":
+			bts, err = z.Since.UnmarshalMsg(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Since")
+				return
+			}
+		case "4":
+			z.Serving, bts, err = msgp.ReadIntBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Serving")
+				return
+			}
+		case "5":
+			z.Unstored, bts, err = msgp.ReadIntBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Unstored")
+				return
+			}
+		case "6":
+			z.Pending, bts, err = msgp.ReadIntBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Pending")
+				return
+			}
+		case "7":
+			z.Running, bts, err = msgp.ReadIntBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Running")
+				return
+			}
+		case "8":
+			bts, err = z.Jobs.UnmarshalMsg(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Jobs")
+				return
+			}
+		case "9":
+			z.Backfilled, bts, err = msgp.ReadIntBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Backfilled")
+				return
+			}
+		case "10":
+			bts, err = z.Passes.UnmarshalMsg(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Passes")
+				return
+			}
+		case "11":
+			bts, err = z.Backfill.UnmarshalMsg(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Backfill")
+				return
+			}
+		case "12":
+			var zb0002 uint32
+			zb0002, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "ByOp")
+				return
+			}
+			if cap(z.ByOp) >= int(zb0002) {
+				z.ByOp = (z.ByOp)[:zb0002]
+			} else {
+				z.ByOp = make([]RequestCount, zb0002)
+			}
+			for za0001 := range z.ByOp {
+				bts, err = z.ByOp[za0001].UnmarshalMsg(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "ByOp", za0001)
+					return
+				}
+			}
+		case "13":
+			var zb0003 uint32
+			zb0003, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "ByUser")
+				return
+			}
+			if cap(z.ByUser) >= int(zb0003) {
+				z.ByUser = (z.ByUser)[:zb0003]
+			} else {
+				z.ByUser = make([]RequestCount, zb0003)
+			}
+			for za0002 := range z.ByUser {
+				bts, err = z.ByUser[za0002].UnmarshalMsg(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "ByUser", za0002)
+					return
+				}
+			}
+		default:
+			bts, err = msgp.Skip(bts)
+			if err != nil {
+				err = msgp.WrapError(err)
+				return
+			}
+		}
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z *Statistics) Msgsize() (s int) {
+	s = 1 + 2 + msgp.StringPrefixSize + len(z.Cluster) + 2 + z.Now.Msgsize() + 2 + z.Since.Msgsize() + 2 + msgp.IntSize + 2 + msgp.IntSize + 2 + msgp.IntSize + 2 + msgp.IntSize + 2 + z.Jobs.Msgsize() + 2 + msgp.IntSize + 3 + z.Passes.Msgsize() + 3 + z.Backfill.Msgsize() + 3 + msgp.ArrayHeaderSize
+	for za0001 := range z.ByOp {
+		s += z.ByOp[za0001].Msgsize()
+	}
+	s += 3 + msgp.ArrayHeaderSize
+	for za0002 := range z.ByUser {
+		s += z.ByUser[za0002].Msgsize()
+	}
 	return
 }
 
@@ -7332,6 +9079,129 @@ func (z *StepList) Msgsize() (s int) {
 	for za0002 := range z.Cluster.TrackedTRES {
 		s += msgp.StringPrefixSize + len(z.Cluster.TrackedTRES[za0002])
 	}
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
+func (z *StepMeasure) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// check for omitted fields
+	zb0001Len := uint32(2)
+	var zb0001Mask uint8 /* 2 bits */
+	_ = zb0001Mask
+	if z.Tasks == nil {
+		zb0001Len--
+		zb0001Mask |= 0x1
+	}
+	if z.PIDs == nil {
+		zb0001Len--
+		zb0001Mask |= 0x2
+	}
+	// variable map header, size zb0001Len
+	o = append(o, 0x80|uint8(zb0001Len))
+
+	// skip if no fields are to be emitted
+	if zb0001Len != 0 {
+		if (zb0001Mask & 0x1) == 0 { // if not omitted
+			// string "1"
+			o = append(o, 0xa1, 0x31)
+			if z.Tasks == nil {
+				o = msgp.AppendNil(o)
+			} else {
+				o, err = z.Tasks.MarshalMsg(o)
+				if err != nil {
+					err = msgp.WrapError(err, "Tasks")
+					return
+				}
+			}
+		}
+		if (zb0001Mask & 0x2) == 0 { // if not omitted
+			// string "2"
+			o = append(o, 0xa1, 0x32)
+			o = msgp.AppendArrayHeader(o, uint32(len(z.PIDs)))
+			for za0001 := range z.PIDs {
+				o = msgp.AppendInt(o, z.PIDs[za0001])
+			}
+		}
+	}
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *StepMeasure) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var field []byte
+	_ = field
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	for zb0001 > 0 {
+		zb0001--
+		field, bts, err = msgp.ReadMapKeyZC(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		switch msgp.UnsafeString(field) {
+		case "1":
+			if msgp.IsNil(bts) {
+				bts, err = msgp.ReadNilBytes(bts)
+				if err != nil {
+					return
+				}
+				z.Tasks = nil
+			} else {
+				if z.Tasks == nil {
+					z.Tasks = new(model.TaskUsage)
+				}
+				bts, err = z.Tasks.UnmarshalMsg(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Tasks")
+					return
+				}
+			}
+		case "2":
+			var zb0002 uint32
+			zb0002, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "PIDs")
+				return
+			}
+			if cap(z.PIDs) >= int(zb0002) {
+				z.PIDs = (z.PIDs)[:zb0002]
+			} else {
+				z.PIDs = make([]int, zb0002)
+			}
+			for za0001 := range z.PIDs {
+				z.PIDs[za0001], bts, err = msgp.ReadIntBytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "PIDs", za0001)
+					return
+				}
+			}
+		default:
+			bts, err = msgp.Skip(bts)
+			if err != nil {
+				err = msgp.WrapError(err)
+				return
+			}
+		}
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z *StepMeasure) Msgsize() (s int) {
+	s = 1 + 2
+	if z.Tasks == nil {
+		s += msgp.NilSize
+	} else {
+		s += z.Tasks.Msgsize()
+	}
+	s += 2 + msgp.ArrayHeaderSize + (len(z.PIDs) * (msgp.IntSize))
 	return
 }
 

@@ -81,12 +81,18 @@ const (
 	OpListLicenses
 	OpNodeSession
 	OpReadOutbox
+	OpChangeReservation
+	OpListReservations
+	OpListPriorities
+	OpGetStatistics
+	OpResetStatistics
 )
 
 // The operations of dbd, of a node and of the relay itself.
 const (
-	OpHistory    Op = 100
-	OpReadUsage  Op = 101
-	OpAttachStep Op = 200
-	OpLookup     Op = 300
+	OpHistory     Op = 100
+	OpReadUsage   Op = 101
+	OpAttachStep  Op = 200
+	OpMeasureStep Op = 210
+	OpLookup      Op = 300
 )

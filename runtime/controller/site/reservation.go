@@ -21,5 +21,11 @@ func (s *Site) Reserve(reservation *model.Reservation) *Reservation {
 // Has reports whether the node at a position is reserved.
 func (r *Reservation) Has(position int) bool { return r.member[position] }
 
+// Offers reports whether the reservation's jobs may use the node at a position.
+func (r *Reservation) Offers(position int) bool { return r.member[position] || r.AnyNodes() }
+
+// AnyNodes reports whether its jobs may also use the nodes that no reservation has.
+func (r *Reservation) AnyNodes() bool { return r.Flags&model.ReserveAnyNodes != 0 }
+
 // During reports whether the reservation lasts for some of the time from start until end.
 func (r *Reservation) During(start, end model.Time) bool { return r.Start < end && start < r.End }

@@ -510,8 +510,8 @@ func (z ClearUsage) Msgsize() (s int) {
 func (z *Command) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(20)
-	var zb0001Mask uint32 /* 20 bits */
+	zb0001Len := uint32(21)
+	var zb0001Mask uint32 /* 21 bits */
 	_ = zb0001Mask
 	if z.Format == 0 {
 		zb0001Len--
@@ -588,6 +588,10 @@ func (z *Command) MarshalMsg(b []byte) (o []byte, err error) {
 	if z.EndProlog == nil {
 		zb0001Len--
 		zb0001Mask |= 0x80000
+	}
+	if z.Reserve == nil {
+		zb0001Len--
+		zb0001Mask |= 0x100000
 	}
 	// variable map header, size zb0001Len
 	o = msgp.AppendMapHeader(o, zb0001Len)
@@ -1072,6 +1076,19 @@ func (z *Command) MarshalMsg(b []byte) (o []byte, err error) {
 						o = append(o, 0xa1, 0x32)
 						o = msgp.AppendBool(o, z.EndProlog.Failed)
 					}
+				}
+			}
+		}
+		if (zb0001Mask & 0x100000) == 0 { // if not omitted
+			// string "21"
+			o = append(o, 0xa2, 0x32, 0x31)
+			if z.Reserve == nil {
+				o = msgp.AppendNil(o)
+			} else {
+				o, err = z.Reserve.MarshalMsg(o)
+				if err != nil {
+					err = msgp.WrapError(err, "Reserve")
+					return
 				}
 			}
 		}
@@ -1804,6 +1821,23 @@ func (z *Command) UnmarshalMsg(bts []byte) (o []byte, err error) {
 					}
 				}
 			}
+		case "21":
+			if msgp.IsNil(bts) {
+				bts, err = msgp.ReadNilBytes(bts)
+				if err != nil {
+					return
+				}
+				z.Reserve = nil
+			} else {
+				if z.Reserve == nil {
+					z.Reserve = new(model.ReservationChange)
+				}
+				bts, err = z.Reserve.UnmarshalMsg(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Reserve")
+					return
+				}
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -1941,6 +1975,12 @@ func (z *Command) Msgsize() (s int) {
 		s += msgp.NilSize
 	} else {
 		s += 1 + 2 + z.EndProlog.Attempt.Msgsize() + 2 + msgp.BoolSize
+	}
+	s += 3
+	if z.Reserve == nil {
+		s += msgp.NilSize
+	} else {
+		s += z.Reserve.Msgsize()
 	}
 	return
 }
@@ -2929,8 +2969,8 @@ func (z *Report) Msgsize() (s int) {
 func (z *Result) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(5)
-	var zb0001Mask uint8 /* 5 bits */
+	zb0001Len := uint32(6)
+	var zb0001Mask uint8 /* 6 bits */
 	_ = zb0001Mask
 	if z.Err == nil {
 		zb0001Len--
@@ -2943,6 +2983,10 @@ func (z *Result) MarshalMsg(b []byte) (o []byte, err error) {
 	if z.Matched == 0 {
 		zb0001Len--
 		zb0001Mask |= 0x10
+	}
+	if z.Name == "" {
+		zb0001Len--
+		zb0001Mask |= 0x20
 	}
 	// variable map header, size zb0001Len
 	o = append(o, 0x80|uint8(zb0001Len))
@@ -2992,6 +3036,11 @@ func (z *Result) MarshalMsg(b []byte) (o []byte, err error) {
 			// string "5"
 			o = append(o, 0xa1, 0x35)
 			o = msgp.AppendInt(o, z.Matched)
+		}
+		if (zb0001Mask & 0x20) == 0 { // if not omitted
+			// string "6"
+			o = append(o, 0xa1, 0x36)
+			o = msgp.AppendString(o, z.Name)
 		}
 	}
 	return
@@ -3069,6 +3118,12 @@ func (z *Result) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				err = msgp.WrapError(err, "Matched")
 				return
 			}
+		case "6":
+			z.Name, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Name")
+				return
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -3093,7 +3148,7 @@ func (z *Result) Msgsize() (s int) {
 	for za0001 := range z.Errors {
 		s += z.Errors[za0001].Msgsize()
 	}
-	s += 2 + msgp.IntSize
+	s += 2 + msgp.IntSize + 2 + msgp.StringPrefixSize + len(z.Name)
 	return
 }
 

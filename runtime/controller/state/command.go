@@ -18,22 +18,23 @@ type Command struct {
 	Request []byte     `msg:"3,omitempty"` // a model.RequestID if the command must happen once, however often it is sent
 	Actor   Actor      `msg:"4,omitempty"`
 
-	Configure    *Configure        `msg:"5,omitempty"`
-	Submit       *Submit           `msg:"6,omitempty"`
-	Start        *Start            `msg:"7,omitempty"`
-	AddStep      *AddStep          `msg:"8,omitempty"`
-	Finish       *Finish           `msg:"9,omitempty"`
-	ChangeJobs   *ChangeJobs       `msg:"10,omitempty"`
-	Report       *Report           `msg:"11,omitempty"`
-	UpdateNodes  *model.NodeUpdate `msg:"12,omitempty"`
-	LoseNodes    *LoseNodes        `msg:"13,omitempty"`
-	SetPartition *SetPartition     `msg:"14,omitempty"`
-	Tick         *Tick             `msg:"15,omitempty"`
-	TrimOutbox   *TrimOutbox       `msg:"16,omitempty"`
-	CancelStep   *CancelStep       `msg:"17,omitempty"`
-	EndExhausted *EndExhausted     `msg:"18,omitempty"`
-	ClearUsage   *ClearUsage       `msg:"19,omitempty"`
-	EndProlog    *EndProlog        `msg:"20,omitempty"`
+	Configure    *Configure               `msg:"5,omitempty"`
+	Submit       *Submit                  `msg:"6,omitempty"`
+	Start        *Start                   `msg:"7,omitempty"`
+	AddStep      *AddStep                 `msg:"8,omitempty"`
+	Finish       *Finish                  `msg:"9,omitempty"`
+	ChangeJobs   *ChangeJobs              `msg:"10,omitempty"`
+	Report       *Report                  `msg:"11,omitempty"`
+	UpdateNodes  *model.NodeUpdate        `msg:"12,omitempty"`
+	LoseNodes    *LoseNodes               `msg:"13,omitempty"`
+	SetPartition *SetPartition            `msg:"14,omitempty"`
+	Tick         *Tick                    `msg:"15,omitempty"`
+	TrimOutbox   *TrimOutbox              `msg:"16,omitempty"`
+	CancelStep   *CancelStep              `msg:"17,omitempty"`
+	EndExhausted *EndExhausted            `msg:"18,omitempty"`
+	ClearUsage   *ClearUsage              `msg:"19,omitempty"`
+	EndProlog    *EndProlog               `msg:"20,omitempty"`
+	Reserve      *model.ReservationChange `msg:"21,omitempty"`
 }
 
 // Actor is who asked for a command.
@@ -164,6 +165,7 @@ type Result struct {
 	Step    model.StepID     `msg:"3,omitempty"`
 	Errors  []model.JobError `msg:"4,omitempty"`
 	Matched int              `msg:"5,omitempty"`
+	Name    string           `msg:"6,omitempty"` // of a reservation
 }
 
 // Reply is a remembered result.

@@ -9,15 +9,16 @@ import (
 
 // Part is one frame of a snapshot, with one field set. The Head comes first, and blobs before their jobs.
 type Part struct {
-	Head     *Head           `msg:"1,omitempty"`
-	Blob     *Blob           `msg:"2,omitempty"`
-	Job      *model.Job      `msg:"3,omitempty"`
-	Step     *model.Step     `msg:"4,omitempty"`
-	Array    *ArrayPart      `msg:"5,omitempty"`
-	Record   *model.Record   `msg:"6,omitempty"`
-	Reply    *Reply          `msg:"7,omitempty"`
-	Accounts *AccountsHead   `msg:"8,omitempty"`
-	Entry    *accounts.Entry `msg:"9,omitempty"`
+	Head        *Head              `msg:"1,omitempty"`
+	Blob        *Blob              `msg:"2,omitempty"`
+	Job         *model.Job         `msg:"3,omitempty"`
+	Step        *model.Step        `msg:"4,omitempty"`
+	Array       *ArrayPart         `msg:"5,omitempty"`
+	Record      *model.Record      `msg:"6,omitempty"`
+	Reply       *Reply             `msg:"7,omitempty"`
+	Accounts    *AccountsHead      `msg:"8,omitempty"`
+	Entry       *accounts.Entry    `msg:"9,omitempty"`
+	Reservation *model.Reservation `msg:"10,omitempty"`
 }
 
 // Head is the part of a snapshot that there is one of.

@@ -517,8 +517,8 @@ func (z *Head) Msgsize() (s int) {
 func (z *Part) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(9)
-	var zb0001Mask uint16 /* 9 bits */
+	zb0001Len := uint32(10)
+	var zb0001Mask uint16 /* 10 bits */
 	_ = zb0001Mask
 	if z.Head == nil {
 		zb0001Len--
@@ -555,6 +555,10 @@ func (z *Part) MarshalMsg(b []byte) (o []byte, err error) {
 	if z.Entry == nil {
 		zb0001Len--
 		zb0001Mask |= 0x100
+	}
+	if z.Reservation == nil {
+		zb0001Len--
+		zb0001Mask |= 0x200
 	}
 	// variable map header, size zb0001Len
 	o = append(o, 0x80|uint8(zb0001Len))
@@ -714,6 +718,19 @@ func (z *Part) MarshalMsg(b []byte) (o []byte, err error) {
 				o, err = z.Entry.MarshalMsg(o)
 				if err != nil {
 					err = msgp.WrapError(err, "Entry")
+					return
+				}
+			}
+		}
+		if (zb0001Mask & 0x200) == 0 { // if not omitted
+			// string "10"
+			o = append(o, 0xa2, 0x31, 0x30)
+			if z.Reservation == nil {
+				o = msgp.AppendNil(o)
+			} else {
+				o, err = z.Reservation.MarshalMsg(o)
+				if err != nil {
+					err = msgp.WrapError(err, "Reservation")
 					return
 				}
 			}
@@ -951,6 +968,23 @@ func (z *Part) UnmarshalMsg(bts []byte) (o []byte, err error) {
 					return
 				}
 			}
+		case "10":
+			if msgp.IsNil(bts) {
+				bts, err = msgp.ReadNilBytes(bts)
+				if err != nil {
+					return
+				}
+				z.Reservation = nil
+			} else {
+				if z.Reservation == nil {
+					z.Reservation = new(model.Reservation)
+				}
+				bts, err = z.Reservation.UnmarshalMsg(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Reservation")
+					return
+				}
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -1018,6 +1052,12 @@ func (z *Part) Msgsize() (s int) {
 		s += msgp.NilSize
 	} else {
 		s += z.Entry.Msgsize()
+	}
+	s += 3
+	if z.Reservation == nil {
+		s += msgp.NilSize
+	} else {
+		s += z.Reservation.Msgsize()
 	}
 	return
 }

@@ -388,19 +388,32 @@ func (z *Assignment) Msgsize() (s int) {
 func (z Attach) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(1)
-	var zb0001Mask uint8 /* 1 bits */
+	zb0001Len := uint32(2)
+	var zb0001Mask uint8 /* 2 bits */
 	_ = zb0001Mask
 	if z.Received == 0 {
 		zb0001Len--
 		zb0001Mask |= 0x1
 	}
+	if z.Measure == false {
+		zb0001Len--
+		zb0001Mask |= 0x2
+	}
 	// variable map header, size zb0001Len
 	o = append(o, 0x80|uint8(zb0001Len))
-	if (zb0001Mask & 0x1) == 0 { // if not omitted
-		// string "1"
-		o = append(o, 0xa1, 0x31)
-		o = msgp.AppendUint64(o, z.Received)
+
+	// skip if no fields are to be emitted
+	if zb0001Len != 0 {
+		if (zb0001Mask & 0x1) == 0 { // if not omitted
+			// string "1"
+			o = append(o, 0xa1, 0x31)
+			o = msgp.AppendUint64(o, z.Received)
+		}
+		if (zb0001Mask & 0x2) == 0 { // if not omitted
+			// string "2"
+			o = append(o, 0xa1, 0x32)
+			o = msgp.AppendBool(o, z.Measure)
+		}
 	}
 	return
 }
@@ -429,6 +442,12 @@ func (z *Attach) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				err = msgp.WrapError(err, "Received")
 				return
 			}
+		case "2":
+			z.Measure, bts, err = msgp.ReadBoolBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Measure")
+				return
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -443,7 +462,7 @@ func (z *Attach) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z Attach) Msgsize() (s int) {
-	s = 1 + 2 + msgp.Uint64Size
+	s = 1 + 2 + msgp.Uint64Size + 2 + msgp.BoolSize
 	return
 }
 
@@ -811,8 +830,8 @@ func (z Hello) Msgsize() (s int) {
 func (z *Host) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(12)
-	var zb0001Mask uint16 /* 12 bits */
+	zb0001Len := uint32(13)
+	var zb0001Mask uint16 /* 13 bits */
 	_ = zb0001Mask
 	if z.Cluster == "" {
 		zb0001Len--
@@ -935,6 +954,13 @@ func (z *Host) MarshalMsg(b []byte) (o []byte, err error) {
 			o = append(o, 0xa2, 0x31, 0x32)
 			o = msgp.AppendString(o, z.TaskEpilog)
 		}
+		// string "13"
+		o = append(o, 0xa2, 0x31, 0x33)
+		o, err = z.GatherInterval.MarshalMsg(o)
+		if err != nil {
+			err = msgp.WrapError(err, "GatherInterval")
+			return
+		}
 	}
 	return
 }
@@ -1055,6 +1081,12 @@ func (z *Host) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				err = msgp.WrapError(err, "TaskEpilog")
 				return
 			}
+		case "13":
+			bts, err = z.GatherInterval.UnmarshalMsg(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "GatherInterval")
+				return
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -1073,7 +1105,7 @@ func (z *Host) Msgsize() (s int) {
 	for za0001 := range z.Gres {
 		s += z.Gres[za0001].Msgsize()
 	}
-	s += 2 + z.KillWait.Msgsize() + 2 + msgp.BoolSize + 2 + msgp.ArrayHeaderSize + (len(z.PropagateLimits) * (msgp.IntSize)) + 2 + msgp.StringPrefixSize + len(z.Conf) + 2 + msgp.StringPrefixSize + len(z.Socket) + 3 + msgp.StringPrefixSize + len(z.CommandFolder) + 3 + msgp.StringPrefixSize + len(z.TaskProlog) + 3 + msgp.StringPrefixSize + len(z.TaskEpilog)
+	s += 2 + z.KillWait.Msgsize() + 2 + msgp.BoolSize + 2 + msgp.ArrayHeaderSize + (len(z.PropagateLimits) * (msgp.IntSize)) + 2 + msgp.StringPrefixSize + len(z.Conf) + 2 + msgp.StringPrefixSize + len(z.Socket) + 3 + msgp.StringPrefixSize + len(z.CommandFolder) + 3 + msgp.StringPrefixSize + len(z.TaskProlog) + 3 + msgp.StringPrefixSize + len(z.TaskEpilog) + 3 + z.GatherInterval.Msgsize()
 	return
 }
 
@@ -1172,19 +1204,32 @@ func (z *Order) MarshalMsg(b []byte) (o []byte, err error) {
 				o = msgp.AppendNil(o)
 			} else {
 				// check for omitted fields
-				zb0003Len := uint32(1)
-				var zb0003Mask uint8 /* 1 bits */
+				zb0003Len := uint32(2)
+				var zb0003Mask uint8 /* 2 bits */
 				_ = zb0003Mask
 				if z.Attach.Received == 0 {
 					zb0003Len--
 					zb0003Mask |= 0x1
 				}
+				if z.Attach.Measure == false {
+					zb0003Len--
+					zb0003Mask |= 0x2
+				}
 				// variable map header, size zb0003Len
 				o = append(o, 0x80|uint8(zb0003Len))
-				if (zb0003Mask & 0x1) == 0 { // if not omitted
-					// string "1"
-					o = append(o, 0xa1, 0x31)
-					o = msgp.AppendUint64(o, z.Attach.Received)
+
+				// skip if no fields are to be emitted
+				if zb0003Len != 0 {
+					if (zb0003Mask & 0x1) == 0 { // if not omitted
+						// string "1"
+						o = append(o, 0xa1, 0x31)
+						o = msgp.AppendUint64(o, z.Attach.Received)
+					}
+					if (zb0003Mask & 0x2) == 0 { // if not omitted
+						// string "2"
+						o = append(o, 0xa1, 0x32)
+						o = msgp.AppendBool(o, z.Attach.Measure)
+					}
 				}
 			}
 		}
@@ -1321,6 +1366,12 @@ func (z *Order) UnmarshalMsg(bts []byte) (o []byte, err error) {
 							err = msgp.WrapError(err, "Attach", "Received")
 							return
 						}
+					case "2":
+						z.Attach.Measure, bts, err = msgp.ReadBoolBytes(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "Attach", "Measure")
+							return
+						}
 					default:
 						bts, err = msgp.Skip(bts)
 						if err != nil {
@@ -1366,7 +1417,7 @@ func (z *Order) Msgsize() (s int) {
 	if z.Attach == nil {
 		s += msgp.NilSize
 	} else {
-		s += 1 + 2 + msgp.Uint64Size
+		s += 1 + 2 + msgp.Uint64Size + 2 + msgp.BoolSize
 	}
 	return
 }

@@ -55,6 +55,7 @@ type Host struct {
 	CommandFolder   string         `msg:"10,omitempty"` // in a local cluster: the folder of sbatch and the rest
 	TaskProlog      string         `msg:"11,omitempty"`
 	TaskEpilog      string         `msg:"12,omitempty"`
+	GatherInterval  model.Duration `msg:"13,omitempty"`
 }
 
 // User is a job's owner as the node knows them.
@@ -95,6 +96,7 @@ type Signal struct {
 // Attach comes with a socket, on which the shepherd answers a wire.AttachStep.
 type Attach struct {
 	Received uint64 `msg:"1,omitempty"`
+	Measure  bool   `msg:"2,omitempty"` // answer a wire.MeasureStep instead
 }
 
 // Hello is a shepherd's first message on a connection. After it, the shepherd sends a Report for each step.
