@@ -22,6 +22,7 @@ type command struct {
 func commands() []command {
 	return []command{
 		{"sacct", sacct.Main, sacct.Manual},
+		{"salloc", srun.Salloc, srun.SallocManual},
 		{"sbatch", sbatch.Main, sbatch.Manual},
 		{"scancel", scancel.Main, scancel.Manual},
 		{"scontrol", scontrol.Main, scontrol.Manual},

@@ -15,6 +15,9 @@ const usage = `usage: cluster-shepherd hold [SPOOL]   start shepherds for the no
 `
 
 func main() {
+	if len(os.Args) > 1 && os.Args[1] == shepherd.PrologCommand {
+		os.Exit(shepherd.ExecAfterPrologs(os.Args[2:]))
+	}
 	commands := map[string]func(spool.Folder) error{"hold": shepherd.Hold, "tend": shepherd.Tend}
 	if len(os.Args) < 2 || len(os.Args) > 3 || commands[os.Args[1]] == nil {
 		fmt.Fprint(os.Stderr, usage)

@@ -31,7 +31,7 @@ var (
 func required(name string) bool {
 	prefixes := []string{
 		"array-", "batch-", "control-", "depend-", "view-",
-		"resource-gpus", "resource-nodes", "resource-time", "step-inside",
+		"resource-gpus", "resource-nodes", "resource-time", "resource-hooks", "step-",
 	}
 	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
 }

@@ -40,6 +40,7 @@ type leader struct {
 	leases        *leases
 	watchers      watchers
 	planner       *planner
+	hooks         hookQueues
 	stepLocks     [64]sync.Mutex // by job ID: a job's steps are laid out one at a time
 	partitionLock sync.Mutex     // a change to a partition starts from the one before
 	stored        atomic.Uint64  // the newest accounting record that dbd has
@@ -132,10 +133,13 @@ func (c *controller) configure(config *model.Config) error {
 func (c *controller) lead(ctx context.Context) (resign func()) {
 	ctx, cancel := context.WithCancel(ctx)
 	l := &leader{controller: c, ctx: ctx, links: newLinks(), leases: newLeases(c.view()), planner: newPlanner()}
+	l.hooks = newHookQueues()
+	before := c.view()
 	c.leader.Store(l)
 	var loops sync.WaitGroup
 	loops.Go(l.schedule)
 	loops.Go(l.keepHouse)
+	loops.Go(func() { l.runHooks(before) })
 	l.planner.wake()
 	return sync.OnceFunc(func() {
 		c.leader.Store(nil)
@@ -151,6 +155,7 @@ func (l *leader) carryOut(view *state.View, effects *state.Effects) {
 	}
 	l.links.deliver(effects)
 	l.watchers.wake(effects.Changed)
+	l.hooks.post(view, effects)
 	for _, m := range effects.Mail {
 		if m.Array == nil {
 			l.mail.Post(view.Site.Settings, m.Job, m.Event)

@@ -82,6 +82,9 @@ func (l *leader) abandon(key leaseKey) error {
 	if job == nil || job.Attempt() != key.attempt || job.State.Final() {
 		return nil
 	}
+	if key.step == wholeJob && job.Spec.Detached && job.State != model.Pending && !job.Configuring {
+		return nil
+	}
 	command := &state.Command{Finish: &state.Finish{Job: job.ID}}
 	if key.step != wholeJob {
 		if view.Step(job.ID, key.step) == nil {

@@ -141,9 +141,10 @@ func (c *call) commitReports(node string, reports <-chan *wire.Reports) error {
 			for len(reports) > 0 && len(batch.Results) < 1024 {
 				more := <-reports
 				batch.Results, batch.Released = append(batch.Results, more.Results...), append(batch.Released, more.Released...)
+				batch.Failures = append(batch.Failures, more.Failures...)
 			}
 			c.links.hear(node, batch.Load)
-			if len(batch.Results)+len(batch.Released) == 0 {
+			if len(batch.Results)+len(batch.Released)+len(batch.Failures) == 0 {
 				continue
 			}
 			if err := c.report(node, nil, batch); err != nil {
@@ -155,7 +156,7 @@ func (c *call) commitReports(node string, reports <-chan *wire.Reports) error {
 
 func (l *leader) report(node string, facts *model.NodeFacts, reports *wire.Reports) error {
 	_, err := l.ledger.Commit(&state.Command{
-		Report: &state.Report{Node: node, Facts: facts, Results: reports.Results, Released: reports.Released},
+		Report: &state.Report{Node: node, Facts: facts, Results: reports.Results, Released: reports.Released, Failures: reports.Failures},
 	})
 	return err
 }
@@ -204,7 +205,7 @@ func (s *session) order(view *state.View, attempt model.Attempt) wire.Order {
 	}
 	control := wire.Control{Attempt: attempt, Deadline: view.Deadline(job), Suspended: job.State == model.Suspended}
 	if job.Completing {
-		control.End = job.State
+		control.End, control.Exit, control.DerivedExit = job.State, job.Exit, job.DerivedExit
 		if job.State == model.Requeued && job.Preemption != nil && !job.Lends() {
 			control.End = model.Preempted
 		}
@@ -216,7 +217,7 @@ func (s *session) order(view *state.View, attempt model.Attempt) wire.Order {
 			control.Cancel = append(control.Cancel, step.ID)
 		}
 	}
-	if s.held[attempt] || job.Completing {
+	if s.held[attempt] || job.Completing || job.Configuring { // a node ignores this for a job that it does not hold
 		return wire.Order{Control: &control}
 	}
 	s.held[attempt] = true

@@ -95,6 +95,7 @@ func (c *call) followJob(id model.JobID, immediate bool, f *farewell) (over bool
 			return true, model.CodeInvalidJobID.Err()
 		case job.State.Final():
 			return true, c.stream.Queue(job)
+		case job.Configuring: // srun hears of it once its nodes have
 		case job.State == told || job.State == model.Suspended && told == model.Running:
 		case state.Queued(job) && !presenter.judged(job):
 			passed = presenter.pass.outdated
@@ -135,7 +136,8 @@ func (c *call) createStep(request *wire.CreateStep) (err error) {
 	if err != nil {
 		return err
 	}
-	_ = c.stream.Send(&wire.StepEvent{Job: view.Job(job.ID), Grant: grant}) // as in followJob
+	hooks := &view.Site.Settings.Hooks
+	_ = c.stream.Send(&wire.StepEvent{Job: view.Job(job.ID), Prolog: hooks.SrunProlog, Epilog: hooks.SrunEpilog, Grant: grant}) // as in followJob
 	for more := true; more; {
 		if step = c.view().Step(job.ID, id); step == nil || step.Attempt != key.attempt {
 			return nil

@@ -104,6 +104,9 @@ func (j *Job) ShownState() JobState {
 	if j.Completing {
 		return Completing
 	}
+	if j.Configuring && j.State == Running {
+		return Configuring
+	}
 	if j.Stopped && j.State == Running {
 		return Stopped
 	}

@@ -65,6 +65,8 @@ type node struct {
 	unsent    wire.Reports
 	news      chan struct{} // signals unsent
 	stopping  bool
+
+	reconfigured chan struct{} // signals setup
 }
 
 // Run serves until ctx ends. On an installed host, jobs go on without it.
@@ -87,7 +89,11 @@ func (o Options) Run(ctx context.Context, env *daemon.Env) error {
 
 	ctx, stop := context.WithCancel(ctx)
 	var session sync.WaitGroup
-	session.Go(func() { n.keepSession(ctx) })
+	session.Go(func() {
+		n.checkHealth(ctx) // before any job can come
+		session.Go(func() { n.keepHealthy(ctx) })
+		n.keepSession(ctx)
+	})
 	env.Ready()
 	err = env.Serve(ctx, func(user model.UID, host string) bool { return n.hasJob(ctx, user, host) }, n.handle)
 	stop()
@@ -101,7 +107,7 @@ func (o Options) Run(ctx context.Context, env *daemon.Env) error {
 func open(ctx, lifetime context.Context, options Options, env *daemon.Env) (n *node, err error) {
 	n = &node{
 		Env: env, options: options, started: time.Now(), spool: spool.Folder(env.Root.Spool()), lifetime: lifetime,
-		attempts: map[model.Attempt]*attempt{}, news: make(chan struct{}, 1),
+		attempts: map[model.Attempt]*attempt{}, news: make(chan struct{}, 1), reconfigured: make(chan struct{}, 1),
 	}
 	if n.bootID, err = bootID(&options); err != nil {
 		return nil, err
@@ -137,10 +143,12 @@ func open(ctx, lifetime context.Context, options Options, env *daemon.Env) (n *n
 func (n *node) configure(setup *wire.Setup) {
 	settings := &setup.Settings
 	n.setup = setup
+	signal(n.reconfigured)
 	n.host = &link.Host{
 		Cluster: settings.ClusterName, Node: n.Host, BootID: n.bootID, Gres: setup.Node.Gres, Conf: n.Root.SlurmConf(),
 		KillWait: settings.KillWait, JobFileAppend: settings.JobFileAppend, PropagateLimits: settings.PropagateLimits,
 		Socket: n.options.JobSocket, CommandFolder: n.options.JobPath,
+		TaskProlog: settings.Hooks.TaskProlog, TaskEpilog: settings.Hooks.TaskEpilog,
 	}
 	if n.options.local() && n.host.Socket == "" {
 		n.host.Socket = n.Root.Socket()

@@ -18,6 +18,7 @@ type attempt struct {
 	running   map[model.StepID]*step // those without a result
 	released  bool
 	forgotten bool // it stays only until its steps have been killed
+	hooks     hooks
 }
 
 func (n *node) add(id model.Attempt, job *model.Job) *attempt {
@@ -66,6 +67,9 @@ func (n *node) start(order *wire.Start) {
 	}
 	a := n.add(id, order.Job)
 	a.control = order.Control
+	if n.setup.Settings.Hooks.PrologAtStart && order.Control.End == model.Pending {
+		n.startProlog(a)
+	}
 	if order.Payload != nil && order.Control.End == model.Pending {
 		n.launch(a, &link.Assignment{Payload: order.Payload})
 	}
@@ -150,7 +154,7 @@ func (n *node) finish(a *attempt, s *step, result model.StepResult) {
 // settle releases or drops an attempt that is ending, once it has no step left.
 func (n *node) settle(a *attempt) {
 	switch {
-	case a.ending == model.Pending || len(a.running) > 0:
+	case a.ending == model.Pending || len(a.running) > 0 || n.heldByHooks(a):
 	case a.forgotten:
 		for id := range a.steps {
 			n.spool.Remove(a.id, id)

@@ -34,6 +34,7 @@ func (n *node) recover() error {
 		if a.job == nil {
 			a.job = entry.Record.Job
 		}
+		a.hooks.prologOver = true
 		steps[i] = a.addStep(entry.Step, entry.Record.Session)
 	}
 	for _, a := range n.attempts {

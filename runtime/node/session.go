@@ -79,6 +79,7 @@ func (n *node) registration() *wire.NodeSession {
 				request.Reports.Results = append(request.Reports.Results, *s.result)
 			}
 		}
+		request.Reports.Failures = append(request.Reports.Failures, a.hooks.failures...)
 		if a.released {
 			request.Reports.Released = append(request.Reports.Released, id)
 		}
@@ -104,7 +105,7 @@ func (n *node) sendReports(ctx context.Context, call *transport.Call) {
 		n.unsent = wire.Reports{}
 		n.mutex.Unlock()
 		reports.Load = load
-		if (load != nil || len(reports.Results)+len(reports.Released) > 0) && call.Send(&reports) != nil {
+		if (load != nil || len(reports.Results)+len(reports.Released)+len(reports.Failures) > 0) && call.Send(&reports) != nil {
 			call.Close()
 			return
 		}

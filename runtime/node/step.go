@@ -58,6 +58,7 @@ func (s *step) conclude(result *model.StepResult) {
 func (n *node) launch(a *attempt, assignment *link.Assignment) *step {
 	s := a.addStep(assignment.StepID(), assignment.Session)
 	assignment.Job, assignment.Host = a.job, n.host
+	n.startProlog(a)
 	n.steps.Go(func() {
 		shepherd, err := n.assign(a, s, assignment)
 		if err == nil {
@@ -77,7 +78,10 @@ func (n *node) launch(a *attempt, assignment *link.Assignment) *step {
 
 // assign completes the assignment, and queues it for a shepherd.
 func (n *node) assign(a *attempt, s *step, assignment *link.Assignment) (*shepherd, error) {
-	var err error
+	err := n.awaitProlog(a)
+	if err != nil {
+		return nil, err
+	}
 	if assignment.User, err = n.userFor(&a.job.Owner); err != nil {
 		return nil, err
 	}

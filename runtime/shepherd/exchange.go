@@ -99,7 +99,7 @@ func (f *feed) receive(conn *link.Conn) {
 			f.leave()
 			return
 		}
-		if message.Signal != 0 || message.Terminate {
+		if message.Signal != 0 || message.Terminate || message.Window != nil {
 			select {
 			case f.requests <- message:
 			case <-f.gone:

@@ -22,7 +22,7 @@ const (
 // feed is a step's side of the exchange with srun. It keeps each event until srun has acknowledged it, so
 // that the exchange can go on over another connection.
 type feed struct {
-	requests chan *wire.StepInput // those with a signal or Terminate
+	requests chan *wire.StepInput // those with a signal, Terminate or a window
 	gone     chan struct{}        // closed once srun has left for good
 	grew     func()               // called when output has taken more memory
 	workers  sync.WaitGroup

@@ -21,7 +21,7 @@ const (
 
 // explain tells the user why a task never ran its program.
 func (r *run) explain(t *task, failure *spawn.Failure) {
-	program := r.launch.argv[0]
+	program := t.argv[0]
 	text := failure.Call + ": " + describe(failure.Errno)
 	if failure.Call == spawn.Exec {
 		found := make(chan string, 1)

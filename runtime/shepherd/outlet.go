@@ -10,11 +10,12 @@ import (
 
 // outlet is a pipe from a task to the feed.
 type outlet struct {
-	feed   *feed
-	pipe   *os.File
-	raw    syscall.RawConn
-	rank   int
-	stderr bool
+	feed     *feed
+	pipe     *os.File
+	raw      syscall.RawConn
+	rank     int
+	stderr   bool
+	terminal bool // pipe is the master of a pseudo-terminal
 }
 
 func newOutlet(pipe *os.File, rank int, stderr bool) *outlet {
@@ -43,6 +44,9 @@ func (o *outlet) pump() {
 func (o *outlet) drain() {
 	_ = o.raw.Control(func(fd uintptr) { // a closed pipe has been drained
 		waiting, _ := unix.IoctlGetUint32(int(fd), unix.TIOCINQ)
+		if o.terminal { // its count leaves out what is still on the way, which a read fetches
+			waiting = windowBytes
+		}
 		for left := int(waiting); left > 0; {
 			n, _ := o.feed.read(int(fd), o.rank, o.stderr)
 			if n <= 0 {

@@ -23,15 +23,16 @@ const fallbackFolder = "/tmp"
 
 // launch is a step that is ready to fork.
 type launch struct {
-	err     error // why it is not
-	owner   *spawn.Identity
-	argv    []string
-	folder  string
-	process model.Process
-	env     *jobenv.Vars
-	host    *jobenv.Host
-	step    *jobenv.Step // nil for the batch step
-	notes   []string     // for the user, once there is a place to write them
+	err      error // why it is not
+	owner    *spawn.Identity
+	argv     []string
+	taskArgv [][]string // as in wire.Launch
+	folder   string
+	process  model.Process
+	env      *jobenv.Vars
+	host     *jobenv.Host
+	step     *jobenv.Step // nil for the batch step
+	notes    []string     // for the user, once there is a place to write them
 	streams
 }
 
@@ -105,11 +106,11 @@ func (l *launch) prepareStep(a *link.Assignment) error {
 		labelWidth = len(strconv.Itoa(a.Step.Tasks - 1))
 	}
 	return l.asOwner(func() error {
-		l.argv[0] = l.findProgram(l.argv[0])
+		l.findPrograms(a)
 		return l.open(&streamSpec{
 			files: asked.IO, folder: l.folder, appends: asked.IO.Append.Or(a.Host.JobFileAppend), inputRank: asked.InputRank,
-			labelWidth: labelWidth,
-			values:     filepattern.Values{Job: a.Job, Step: a.Step.ID, Node: a.Host.Node, NodeIndex: index},
+			labelWidth: labelWidth, terminal: asked.Terminal, unbuffered: asked.Unbuffered,
+			values: filepattern.Values{Job: a.Job, Step: a.Step.ID, Node: a.Host.Node, NodeIndex: index},
 		}, a.Step.Shares[index].Ranks)
 	})
 }

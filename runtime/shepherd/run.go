@@ -29,7 +29,8 @@ type run struct {
 	delayed     []link.Signal // signals that came before the tasks started
 	ending      model.JobState
 	endedBySrun bool
-	empty       bool // no process is left, and result is final
+	window      *wire.Window // the latest size of srun's terminal
+	empty       bool         // no process is left, and result is final
 	over        bool
 
 	clocks
@@ -141,7 +142,10 @@ func (r *run) obey(control link.Control) {
 }
 
 func (r *run) serve(request *wire.StepInput) {
-	if request.Terminate {
+	if request.Window != nil {
+		r.window = request.Window
+		r.resize()
+	} else if request.Terminate {
 		r.endedBySrun = r.endedBySrun || r.ending == model.Pending
 		r.end(model.Cancelled, r.Host.KillWait.Std())
 	} else if request.Signal == model.SigKill {

@@ -13,6 +13,7 @@ import (
 	"cluster/runtime/filepattern"
 	"cluster/runtime/model"
 	"cluster/runtime/shepherd/spawn"
+	"cluster/runtime/wire"
 )
 
 // streamSpec tells where the tasks' standard streams lead.
@@ -23,15 +24,20 @@ type streamSpec struct {
 	inputRank  *int
 	labelWidth int // of the rank before each line in a file; zero for no label
 	values     filepattern.Values
+	terminal   *wire.Window
+	unbuffered bool
 }
 
 // task is a process that the shepherd starts.
 type task struct {
-	rank    int
-	files   [3]int    // its standard streams, until it has started
-	stderr  int       // the file of its standard error, or -1 if that goes to srun
-	input   *os.File  // nil unless it reads from srun
-	outlets []*outlet // its streams that go to srun
+	rank     int
+	files    [3]int    // its standard streams, until it has started
+	stderr   int       // the file of its standard error, or -1 if that goes to srun
+	input    *os.File  // nil unless it reads from srun
+	outlets  []*outlet // its streams that go to srun
+	argv     []string
+	terminal *outlet        // nil unless it has a controlling terminal
+	epilog   *spawn.Command // how it was started; nil unless it has epilogs to come
 }
 
 // streams are the open files of a step's tasks.
@@ -51,6 +57,12 @@ func (s *streams) open(spec *streamSpec, ranks []int) (err error) {
 		t := &task{rank: rank, stderr: -1}
 		s.tasks = append(s.tasks, t)
 		spec.values.Rank = rank
+		if spec.terminal != nil {
+			if err := s.openInteractive(t, spec.terminal); err != nil {
+				return err
+			}
+			continue
+		}
 		if t.files[unix.Stdin], err = s.openInput(spec, t); err != nil {
 			return err
 		}
@@ -80,7 +92,9 @@ func (s *streams) openInput(spec *streamSpec, t *task) (fd int, err error) {
 }
 
 func (s *streams) openOutput(spec *streamSpec, t *task, pattern string, stderr bool) (int, error) {
-	if pattern == "" {
+	if pattern == "" && spec.unbuffered && !stderr {
+		return s.openUnbuffered(t)
+	} else if pattern == "" {
 		fd, ours, err := s.pipe(1)
 		if err == nil {
 			t.outlets = append(t.outlets, newOutlet(ours, t.rank, stderr))

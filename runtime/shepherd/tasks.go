@@ -26,6 +26,7 @@ func (r *run) start(l *launch) {
 		return
 	}
 	r.launch = l
+	r.resize()
 	for _, note := range l.notes {
 		r.say(l.tasks[0], note)
 	}
@@ -51,7 +52,7 @@ func (r *run) start(l *launch) {
 
 func (r *run) fork() error {
 	l := r.launch
-	command := spawn.Command{Path: l.argv[0], Argv: l.argv, PIDVariable: jobenv.TaskPID, Dir: l.folder, As: l.owner, Process: l.process}
+	command := spawn.Command{PIDVariable: jobenv.TaskPID, Dir: l.folder, As: l.owner, Process: l.process}
 	command.Process.Limits = slices.DeleteFunc(l.process.Limits, func(limit model.ResourceLimit) bool {
 		return !l.process.Chosen && !slices.Contains(r.Host.PropagateLimits, limit.Resource)
 	})
@@ -64,6 +65,7 @@ func (r *run) fork() error {
 			l.env.SetTask(l.host, l.step, position)
 		}
 		command.Env, command.Files = l.env.List(), t.files
+		r.aim(&command, position)
 		pid, failure, err := spawn.Start(&command)
 		if err != nil {
 			return fmt.Errorf("start task %d: %w", t.rank, err)
@@ -98,7 +100,9 @@ func (r *run) reap() {
 		var status unix.WaitStatus
 		var usage unix.Rusage
 		pid, err := unix.Wait4(-1, &status, unix.WNOHANG|unix.WALL, &usage)
-		if err != nil {
+		if err != nil && r.runTaskEpilogs() {
+			continue
+		} else if err != nil {
 			r.conclude()
 			return
 		} else if pid == 0 {

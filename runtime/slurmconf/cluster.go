@@ -41,7 +41,7 @@ func (s *cluster) set(setting model.Setting) error {
 	earlier, repeated := s.written[k.Name]
 	s.written[k.Name] = setting.Value
 	err = k.apply(s, setting.Value)
-	if err == nil && repeated && earlier != setting.Value && k.Name != "SlurmctldHost" {
+	if err == nil && repeated && earlier != setting.Value && !accumulates(k.Name) {
 		return caveat(fmt.Sprintf("%s=%.80s replaces the earlier %s=%.80s", k.Name, setting.Value, k.Name, earlier))
 	}
 	return err
@@ -72,7 +72,10 @@ func (s *cluster) finish() error {
 	if _, written := s.written["SelectTypeParameters"]; s.WholeNodes && !written {
 		s.WholeCores, s.TrackMemory = false, false
 	}
-	switch {
+	var err error
+	switch s.Hooks.CompletionLog, err = s.completionLog(); {
+	case err != nil:
+		return err
 	case s.ClusterName == "":
 		return errors.New("ClusterName is missing")
 	case len(s.Controllers) == 0:

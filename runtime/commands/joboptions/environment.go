@@ -87,13 +87,13 @@ func (o *Options) DescribeJob(env *Environment) {
 		env.Set("SLURM_GPUS_PER_NODE", s.value)
 	}
 	const neutral = 20 // the system call gives this less the nice value
-	if priority, err := syscall.Getpriority(syscall.PRIO_PROCESS, 0); err == nil {
+	if priority, err := syscall.Getpriority(syscall.PRIO_PROCESS, 0); err == nil && o.command != Salloc {
 		env.Set("SLURM_PRIO_PROCESS", strconv.Itoa(neutral-priority))
 	}
 	if o.OOMKillStep {
 		env.Set("SLURM_OOM_KILL_STEP", "1")
 	}
-	if o.command != Sbatch {
+	if o.command == Srun {
 		return
 	}
 	if o.hint != "" {

@@ -1,4 +1,4 @@
-// Package joboptions holds the options that sbatch and srun share, and turns them into a request for a job.
+// Package joboptions holds the options that sbatch, srun and salloc share, and turns them into a request for a job.
 package joboptions
 
 import (
@@ -21,6 +21,7 @@ type Command uint8
 const (
 	Sbatch Command = 1 << iota
 	Srun
+	Salloc
 
 	both = Sbatch | Srun
 )
@@ -37,6 +38,7 @@ type Options struct {
 	OOMKillStep bool
 	Batch       BatchOptions
 	Step        StepOptions
+	Shell       ShellOptions
 
 	c       *cli.Command
 	command Command
@@ -68,6 +70,9 @@ type StepOptions struct {
 	Label, Unbuffered, PreserveEnv  bool
 	KillOnBadExit                   bool
 	QuitOnInterrupt, ForwardSignals bool
+	MultiProg                       bool
+	Terminal                        *int // the descriptor of --pty
+	TaskProlog, TaskEpilog          string
 }
 
 // setting is the last value that an option was given.
@@ -93,10 +98,12 @@ func Table(command Command) *getopt.Table[Options] {
 	}
 	if command == Srun {
 		table.Operands = "PROGRAM [ARG...]"
+	} else if command == Salloc {
+		table.Operands = "[COMMAND [ARG...]]"
 	}
 	for i := range all {
 		d := &all[i]
-		if d.in&command == 0 {
+		if !d.takenBy(command) {
 			continue
 		}
 		option := getopt.Option[Options]{Short: d.short, Long: d.long, Arg: d.arg, Env: d.sbatchEnv, Help: d.help, Set: d.set}
@@ -105,6 +112,8 @@ func Table(command Command) *getopt.Table[Options] {
 		}
 		if command == Srun {
 			option.Env = d.srunEnv
+		} else if command == Salloc {
+			option.Env = d.sallocEnv()
 		}
 		if d.set == nil {
 			option.Refused = d.help
@@ -153,7 +162,8 @@ func (o *Options) ParseEnv() error {
 }
 
 func isSlurms(entry string) bool {
-	return strings.HasPrefix(entry, "SLURM") || strings.HasPrefix(entry, "SBATCH_") || strings.HasPrefix(entry, "SRUN_")
+	return strings.HasPrefix(entry, "SLURM") || strings.HasPrefix(entry, "SBATCH_") || strings.HasPrefix(entry, "SRUN_") ||
+		strings.HasPrefix(entry, "SALLOC_")
 }
 
 // turnsOn reports whether a variable with this value stands for an option that takes none.

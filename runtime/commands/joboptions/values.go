@@ -173,7 +173,7 @@ func (o *Options) setWarning(text string) error {
 	signal, known := spelling.ParseSignal(name)
 	before, err := strconv.ParseUint(seconds, 10, 16)
 	switch {
-	case !known || err != nil || strings.Trim(flags, "RB") != "" || o.command == Srun && strings.Contains(flags, "B"):
+	case !known || err != nil || strings.Trim(flags, "RB") != "" || o.command != Sbatch && strings.Contains(flags, "B"):
 		return errInvalid
 	case strings.Contains(flags, "R"):
 		return errors.New("--signal=R: is not supported: jobs do not overlap reservations")

@@ -15,9 +15,18 @@ import (
 // errInterrupted reports a signal that came while srun waited for resources.
 var errInterrupted = errors.New("interrupted")
 
-// allocate asks for a job of srun's own, and waits until it runs.
+// How srun and salloc word the refusal of a job.
+const (
+	srunFailed   = "Unable to allocate resources"
+	sallocFailed = "Job submit/allocate failed"
+)
+
+// allocate asks for a job of the command's own, and waits until it runs.
 func (s *session) allocate() (*lease[model.Job], *model.Job, error) {
-	const failed = "Unable to allocate resources"
+	failed := srunFailed
+	if s.salloc {
+		failed = sallocFailed
+	}
 	if err := s.o.CheckEmpty(); err != nil {
 		return nil, nil, joboptions.Refused(failed, err)
 	}
@@ -38,6 +47,9 @@ func (s *session) allocate() (*lease[model.Job], *model.Job, error) {
 		if queued = job; job.Hold != model.NotHeld {
 			s.notef("%s", model.CodeJobHeld)
 		}
+		if s.salloc {
+			s.notef("Pending job allocation %s", job.ID)
+		}
 		s.notef("job %s queued and waiting for resources", job.ID)
 	})
 	switch {
@@ -51,6 +63,11 @@ func (s *session) allocate() (*lease[model.Job], *model.Job, error) {
 			s.notef("Job allocation %s has been revoked", queued.ID)
 		}
 		return nil, nil, cli.Status(joboptions.ErrorStatus(s.c))
+	case model.CodeOf(err) == model.CodeNodesBusy:
+		failed = srunFailed
+	case last != nil && last.State == model.Cancelled && s.salloc:
+		s.notef("Job allocation %s has been revoked.", last.ID)
+		s.notef("Job has been cancelled")
 	case last != nil && last.State == model.Cancelled:
 		s.notef("Job has been cancelled")
 	}

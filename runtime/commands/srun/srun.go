@@ -1,8 +1,9 @@
 // Package srun is the command that runs a program as a step: in the job that it is called from, or else in a
-// job of its own.
+// job of its own. It also holds salloc, which gets a job in the same way.
 package srun
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -13,6 +14,7 @@ import (
 	"cluster/runtime/commands/cli"
 	"cluster/runtime/commands/joboptions"
 	"cluster/runtime/model"
+	"cluster/runtime/multiprog"
 	"cluster/runtime/wire"
 )
 
@@ -24,11 +26,13 @@ func Manual() cli.Manual { return cli.Manual{Options: joboptions.Table(joboption
 
 // session is one run of the command.
 type session struct {
-	c       *cli.Command
-	o       *joboptions.Options
-	argv    []string
-	signals <-chan os.Signal
-	hurried bool // srun waits for the controller no longer
+	c        *cli.Command
+	o        *joboptions.Options
+	argv     []string
+	signals  <-chan os.Signal
+	hurried  bool // srun waits for the controller no longer
+	salloc   bool
+	programs *multiprog.File // nil without --multi-prog
 }
 
 func run(c *cli.Command) error {
@@ -90,6 +94,9 @@ func (s *session) readOptions() (err error) {
 	}
 	if !s.ownsJob() {
 		s.dropInherited()
+	}
+	if err := errors.Join(s.readPrograms(), s.checkTerminal()); err != nil {
+		return err
 	}
 	if err := o.Settle(); err != nil {
 		return err
@@ -167,6 +174,8 @@ func (s *session) launch(spec model.StepSpec) (*wire.Launch, error) {
 	launch := &wire.Launch{
 		Argv: slices.Clone(s.argv), WorkDir: o.Spec.WorkDir, Process: o.Spec.Process, Spec: spec,
 		OwnJob: s.ownsJob(), Label: o.Step.Label, PreserveEnv: o.Step.PreserveEnv,
+		Terminal: s.window(), Unbuffered: o.Step.Unbuffered,
+		TaskProlog: s.taskHook(o.Step.TaskProlog), TaskEpilog: s.taskHook(o.Step.TaskEpilog),
 	}
 	if strings.HasPrefix(s.argv[0], ".") {
 		launch.Argv[0] = joboptions.Absolute(o.Spec.WorkDir, s.argv[0])
@@ -193,34 +202,24 @@ func (s *session) runStep(job model.JobRef, spec model.StepSpec, ended func(outc
 	defer lease.close()
 	defer s.await(lease.done)
 	step, err := s.newStep(event, launch)
+	var giveBack func()
+	if err == nil {
+		step.hook(cmp.Or(s.o.Step.Prolog, event.Prolog), "prolog_srun")
+		giveBack, err = step.takeTerminal()
+	}
 	if err != nil {
 		lease.finish(nil)
 		ended(failed)
 		return err
 	}
-	s.hook(s.o.Step.Prolog)
 	step.run(lease.done)
-	s.hook(s.o.Step.Epilog)
+	giveBack()
+	step.hook(cmp.Or(s.o.Step.Epilog, event.Epilog), "epilog_srun")
 	if step.lost {
 		lease.finish(nil)
 	}
 	ended(step.outcome)
 	return cli.Status(step.outcome.exit.Shell())
-}
-
-// hook runs --prolog or --epilog, with the step's command line as its arguments.
-func (s *session) hook(program string) {
-	if program == "" || strings.EqualFold(program, "none") {
-		return
-	}
-	process, err := os.StartProcess(program, append([]string{program}, s.argv...),
-		&os.ProcAttr{Env: s.c.Env, Files: []*os.File{os.Stdin, os.Stdout, os.Stderr}})
-	if err == nil {
-		_, err = process.Wait()
-	}
-	if err != nil {
-		s.c.Errorf("Could not run %s: %s", program, cli.Strerror(err))
-	}
 }
 
 // notef prints news that --quiet hides.

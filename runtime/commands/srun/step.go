@@ -48,7 +48,11 @@ func (s *session) newStep(event *wire.StepEvent, launch *wire.Launch) (*step, er
 	for i := range record.Shares {
 		st.links = append(st.links, newLink(&record.Shares[i], attach))
 	}
-	return st, st.connect(launch)
+	st.useTerminal()
+	if err := st.connect(launch); err != nil {
+		return nil, err
+	}
+	return st, st.dealPrograms()
 }
 
 func (s *step) String() string { return fmt.Sprintf("StepId=%s.%s", s.job.ID, s.ID) }

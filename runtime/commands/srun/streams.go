@@ -83,6 +83,9 @@ func (s *step) path(pattern string) string {
 // source returns what srun must forward as input, or nil.
 func (s *step) source(name string, launch *wire.Launch) (io.Reader, error) {
 	rank, own := ownStream(name)
+	if launch.Terminal != nil {
+		rank = 0
+	}
 	switch {
 	case own && isNull(s.c.Stdin), name == os.DevNull:
 		launch.IO.Stdin = os.DevNull

@@ -15,7 +15,7 @@ const (
 )
 
 // ErrSyntax reports text that is not a constraint.
-var ErrSyntax = errors.New("not a constraint such as a&b, a|b, [a|b] or [a*2&b*4]")
+var ErrSyntax = errors.New("not a constraint such as a&b, a|b, a&!b, [a|b], [a*] or [a*2&b*4]")
 
 // Constraint is a parsed expression. The zero value accepts every node.
 type Constraint struct {
@@ -25,8 +25,10 @@ type Constraint struct {
 	Alternatives []Expr
 	// Quotas, from a*2, are expressions that some of the nodes must meet.
 	Quotas []Quota
-	// Names lists the features mentioned.
+	// Names lists the features mentioned in full.
 	Names []string
+
+	prefixes []string
 }
 
 // Quota asks for at least Count nodes that match.
@@ -44,6 +46,8 @@ type term struct {
 	feature string
 	group   Expr
 	count   int
+	negated bool // after !
+	prefix  bool // before *: any feature that starts so
 }
 
 // Match reports whether a node with these features meets the expression.
@@ -53,7 +57,10 @@ func (e Expr) Match(features []string) bool {
 		has := slices.Contains(features, t.feature)
 		if t.group != nil {
 			has = t.group.Match(features)
+		} else if t.prefix {
+			has = slices.ContainsFunc(features, func(name string) bool { return strings.HasPrefix(name, t.feature) })
 		}
+		has = has != t.negated
 		if t.or && i > 0 {
 			result = result || has
 		} else {
@@ -93,7 +100,7 @@ func (p *parser) accept(symbols string) bool {
 }
 
 func (p *parser) word() string {
-	end := strings.IndexAny(p.rest+"&", "&,|()[]* \t")
+	end := strings.IndexAny(p.rest+"&", "&,|()[]*! \t")
 	word := p.rest[:end]
 	p.rest, p.failed = p.rest[end:], p.failed || word == ""
 	return word
@@ -113,21 +120,30 @@ func (p *parser) sequence(depth int) (terms Expr) {
 }
 
 func (p *parser) term(depth int) (t term) {
-	switch {
+	switch t.negated = p.accept("!"); {
 	case p.accept("("):
 		t.group = p.sequence(depth + 1)
 		p.failed = p.failed || !p.accept(")") || slices.ContainsFunc(t.group, term.counted)
-	case p.accept("["):
+	case !t.negated && p.accept("["):
 		return p.brackets(depth)
 	default:
 		t.feature = p.word()
-		p.result.Names = append(p.result.Names, t.feature)
+		if t.prefix = p.wildcard(); t.prefix {
+			p.result.prefixes = append(p.result.prefixes, t.feature)
+		} else {
+			p.result.Names = append(p.result.Names, t.feature)
+		}
 	}
 	if p.accept("*") {
 		count, err := strconv.ParseUint(p.word(), 10, 24)
 		t.count, p.failed = int(count), p.failed || err != nil || count == 0
 	}
 	return t
+}
+
+// wildcard takes a * that no count follows.
+func (p *parser) wildcard() bool {
+	return (len(p.rest) == 1 || len(p.rest) > 1 && strings.IndexByte("&,|)]*", p.rest[1]) >= 0) && p.accept("*")
 }
 
 // brackets reads [a|b] or [a*2&b*4]. Either way, each node must match one of the terms inside.

@@ -97,11 +97,10 @@ func (d *Demand) requires(position int) bool {
 }
 
 func (d *Demand) readConstraints() (err error) {
-	unknown := func(name string) bool { return !d.site.HasFeature(name) }
-	if d.constraint, err = constraint.Parse(d.asked.Constraint); err != nil || slices.ContainsFunc(d.constraint.Names, unknown) {
+	if d.constraint, err = constraint.Parse(d.asked.Constraint); err != nil || !d.constraint.Resolve(d.site.Features) {
 		return model.CodeInvalidFeature.Err()
 	}
-	if d.prefer, err = constraint.Parse(d.asked.Prefer); err != nil || slices.ContainsFunc(d.prefer.Names, unknown) {
+	if d.prefer, err = constraint.Parse(d.asked.Prefer); err != nil || !d.prefer.Resolve(d.site.Features) {
 		return model.CodeInvalidPrefer.Err()
 	}
 	return nil

@@ -3,6 +3,7 @@ package site
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -21,9 +22,10 @@ type Site struct {
 	CPUs int
 	// TopJobFactor is the highest PriorityJobFactor of any partition.
 	TopJobFactor uint16
+	// Features are those of all nodes, sorted.
+	Features []string
 
 	positions map[string]int
-	features  map[string]bool
 }
 
 // Partition is a partition with its nodes.
@@ -47,14 +49,16 @@ type Partition struct {
 
 // New indexes nodes and partitions. Names in a partition that are no node's are left out of it.
 func New(settings *model.Settings, nodes []*model.NodeConfig, partitions []*model.Partition) *Site {
-	s := &Site{Settings: settings, Nodes: nodes, positions: map[string]int{}, features: map[string]bool{}}
+	s := &Site{Settings: settings, Nodes: nodes, positions: map[string]int{}}
+	features := map[string]bool{}
 	for i, node := range nodes {
 		s.positions[node.Name] = i
 		s.CPUs += node.CPUs
 		for _, feature := range node.Features {
-			s.features[feature] = true
+			features[feature] = true
 		}
 	}
+	s.Features = slices.Sorted(maps.Keys(features))
 	for _, config := range partitions {
 		p := &Partition{Partition: config, Position: len(s.Partitions), MemoryLimit: cmp.Or(config.MaxMemory, settings.MaxMemory), member: make([]bool, len(nodes))}
 		p.Positions, _ = s.Resolve(config.Nodes)
@@ -124,9 +128,6 @@ func (s *Site) HostList(positions []int) string {
 	}
 	return hostlist.Compress(names)
 }
-
-// HasFeature reports whether any node has a feature.
-func (s *Site) HasFeature(name string) bool { return s.features[name] }
 
 // Partition finds a partition by name, or the default one for "". It returns nil if there is none.
 func (s *Site) Partition(name string) *Partition {

@@ -95,6 +95,9 @@ func (s *State) restart(last *model.Job) {
 	}
 	s.Outbox = append(s.Outbox, model.Record{Serial: last.Serial, Job: last})
 	s.mail(last, model.MailRequeue)
+	if last.Closed == 0 { // else it was noted when it left the queue
+		s.noteEnd(last)
+	}
 	spec := *last.Spec
 	spec.Begin = s.now.Add(requeueDelay)
 	job := &model.Job{
@@ -106,6 +109,8 @@ func (s *State) restart(last *model.Job) {
 	}
 	if last.RequeueHold && job.Hold != model.NotHeld {
 		job.Detail = "job requeued in held state"
+	} else if last.PrologFailed && job.Hold != model.NotHeld {
+		job.Detail = "launch failed requeued held"
 	}
 	s.putPending(job)
 }

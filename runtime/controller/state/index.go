@@ -23,6 +23,7 @@ func (s *State) put(job *model.Job) {
 	finished := job.Finished() && (old == nil || !old.Finished())
 	if finished {
 		job.Closed = s.now
+		s.noteEnd(job)
 	}
 	s.reindex(old, job)
 	s.Usage.Charge(old, job, s.terms(s.now))

@@ -29,6 +29,9 @@ func (s *State) report(c *Report) error {
 	if !found {
 		return model.CodeInvalidNodeName.Err()
 	}
+	for _, failure := range c.Failures {
+		s.takeHookFailure(c.Node, failure)
+	}
 	for i := range c.Results {
 		s.takeResult(c.Node, &c.Results[i])
 	}

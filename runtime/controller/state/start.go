@@ -76,6 +76,9 @@ func (s *State) launch(job *model.Job, decision *Decision) {
 		s.occupy(job, share)
 	}
 	s.Licenses = placement.AddLicenses(s.Licenses, job.Requested.Licenses, 1)
+	if job.Configuring = len(s.Site.Settings.Hooks.ControllerProlog) > 0; job.Configuring {
+		s.effects.Configuring = append(s.effects.Configuring, job)
+	}
 	s.put(job)
 	s.notify(job.Attempt(), job.Shares)
 	if job.Spec.Batch {

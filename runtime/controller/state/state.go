@@ -31,14 +31,16 @@ type State struct {
 	effects Effects
 }
 
-// Effects is what should follow some commands on the leader. All but Signals and Mail are safe to repeat.
+// Effects is what should follow some commands on the leader. All but Signals, Mail and Ended are safe to repeat.
 type Effects struct {
-	Notices    []Notice
-	Signals    []Signal
-	Mail       []Mail
-	Changed    []model.JobID // jobs and arrays that changed, or one of whose steps did
-	Schedule   bool          // a scheduling pass could now come out differently
-	Configured bool
+	Notices     []Notice
+	Signals     []Signal
+	Mail        []Mail
+	Changed     []model.JobID // jobs and arrays that changed, or one of whose steps did
+	Schedule    bool          // a scheduling pass could now come out differently
+	Configured  bool
+	Configuring []*model.Job // jobs that wait for PrologSlurmctld
+	Ended       []*model.Job // attempts that are over, if a hook or the completion log wants them
 }
 
 // Notice says that what a node should be doing about an attempt has changed.
@@ -159,6 +161,8 @@ func (s *State) run(c *Command) (result Result) {
 		s.endExhausted(c.EndExhausted)
 	case c.ClearUsage != nil:
 		s.clearUsage()
+	case c.EndProlog != nil:
+		s.endProlog(c.EndProlog)
 	case c.Tick != nil:
 		s.tick()
 	case c.TrimOutbox != nil:

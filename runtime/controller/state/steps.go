@@ -13,7 +13,7 @@ func (v *View) StepRefusal(job *model.Job) error {
 		return model.CodeInvalidJobID.Err()
 	case job.State == model.Pending:
 		return model.CodeJobPending.Err()
-	case job.State == model.Suspended:
+	case job.State == model.Suspended, job.State == model.Running && job.Configuring:
 		return model.CodeDisabled.Err()
 	case job.State != model.Running:
 		return model.CodeAlreadyDone.Err()

@@ -96,14 +96,21 @@ func (c *Cluster) For(t testing.TB) *Cluster {
 // Stop ends the cluster and waits for that.
 func (c *Cluster) Stop() { c.stop() }
 
+// Command returns a shell that will run a script with the cluster's commands on PATH.
+func (c *Cluster) Command(ctx context.Context, script string) *exec.Cmd {
+	shell := exec.CommandContext(ctx, "sh", "-ec", script)
+	shell.Dir, shell.Env = c.Work, append(c.env[:len(c.env):len(c.env)], "PWD="+c.Work)
+	return shell
+}
+
 // Try runs a shell script with the cluster's commands on PATH, and returns its output less the last newline.
 // The error holds its standard error.
 func (c *Cluster) Try(script string) (string, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	defer cancel()
-	shell := exec.CommandContext(ctx, "sh", "-ec", script)
+	shell := c.Command(ctx, script)
 	var stderr strings.Builder
-	shell.Dir, shell.Env, shell.Stderr = c.Work, append(c.env[:len(c.env):len(c.env)], "PWD="+c.Work), &stderr
+	shell.Stderr = &stderr
 	shell.WaitDelay = time.Second
 	output, err := shell.Output()
 	if err != nil {

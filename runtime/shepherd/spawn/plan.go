@@ -25,7 +25,12 @@ func planChild(command *Command) (*child, error) {
 	c := &child{calls: make([]call, 0, signalCount+32)}
 	c.joinCgroup(command.Cgroup)
 	c.bind(command.CPUs)
-	c.must(unix.SYS_SETPGID, 0, 0)
+	if command.Terminal {
+		c.must(unix.SYS_SETSID)
+		c.must(unix.SYS_IOCTL, uintptr(command.Files[0]), unix.TIOCSCTTY, 0)
+	} else {
+		c.must(unix.SYS_SETPGID, 0, 0)
+	}
 	for stream, fd := range command.Files {
 		c.must(unix.SYS_DUP3, uintptr(fd), uintptr(stream), 0)
 	}

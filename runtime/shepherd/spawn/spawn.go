@@ -25,6 +25,7 @@ type Command struct {
 	PIDVariable string
 	Dir         string
 	Files       [3]int // the standard streams; none of them below 3
+	Terminal    bool   // it leads a session too, whose terminal is its standard input
 	As          *Identity
 	Process     model.Process // a limit above the caller's hard limit is lowered to it
 	CPUs        []int         // by the kernel's numbers; empty for the caller's
