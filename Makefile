@@ -40,7 +40,12 @@ demo: build
 # Options go in BENCH, as in `make bench BENCH='-only srun -scale 2'`.
 bench: build
 	$(GO) run -trimpath ./e2e/bench $(BENCH)
-	$(if $(BENCH),,$(MAKE) bench-install bench-scheduler)
+	$(if $(BENCH),,$(MAKE) bench-install bench-scheduler bench-history)
+
+# Options go in HISTORY, as in `make bench-history HISTORY='-scale 0.1'`.
+.PHONY: bench-history
+bench-history: build
+	$(GO) run -trimpath ./e2e/historybench $(HISTORY)
 
 .PHONY: bench-install bench-scheduler
 bench-scheduler:

@@ -31,6 +31,7 @@ type goals struct {
 	recordText []byte
 	ports      map[string][]uint16
 	compute    []netip.Addr
+	dbdLogin   []byte // nil without MariaDB
 }
 
 func newGoals(p *Plan, options Options) (*goals, error) {
@@ -40,6 +41,9 @@ func newGoals(p *Plan, options Options) (*goals, error) {
 		if known, found := p.record.Hosts[host.Name]; found {
 			g.compute = append(g.compute, known.Facts.Address)
 		}
+	}
+	if err == nil && len(p.staying()) > 0 { // a reset needs no password
+		g.dbdLogin, err = dbdLogin(p.inv)
 	}
 	return g, err
 }
@@ -85,6 +89,7 @@ func (g *goals) of(t *target) *converge.Goal {
 	g.addFirewall(goal, t)
 	g.addPrograms(goal, t, restart)
 	g.addCredentials(goal, t, restart)
+	g.addDbdLogin(goal, t)
 	g.addGeneratedFiles(goal, t)
 	return goal
 }

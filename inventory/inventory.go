@@ -23,6 +23,7 @@ type Inventory struct {
 	Users      []User
 	Shared     []Share
 	Mail       Mail
+	Database   *Database // nil: the history is in SQLite
 	Settings   []Setting
 }
 

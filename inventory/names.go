@@ -4,7 +4,6 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
-	"net"
 	"net/netip"
 	"path"
 	"slices"
@@ -162,17 +161,7 @@ func parseSSHKey(text string) (string, error) {
 
 const smtpPort = "25"
 
-func parseMailServer(text string) (string, error) {
-	host, port, err := net.SplitHostPort(text)
-	if err != nil {
-		host, port = text, smtpPort
-	}
-	if _, err := between[uint16](1, 65535)(port); err != nil {
-		return "", errors.New("must be HOST or HOST:PORT")
-	}
-	host, err = ParseAddress(host)
-	return net.JoinHostPort(host, port), err
-}
+func parseMailServer(text string) (string, error) { return parseServer(text, smtpPort) }
 
 func parseMailAddress(text string) (string, error) {
 	local, domain, ok := strings.Cut(text, "@")

@@ -149,6 +149,7 @@ func (r *reader) readInventory(root *node) {
 		{"users", r.readUsers},
 		{"shared", later},
 		{"mail", r.readMail},
+		{"database", r.readDatabase},
 		{"settings", func(n *node) { r.inv.Settings = r.readSettings(n, slurmconf.ClusterSection) }},
 	})
 	r.require(root, "the inventory", "name")

@@ -35,6 +35,9 @@ func Write(inv *Inventory) []byte {
 	add("shared", "Folders that one host exports over NFS and the others mount.", entries(inv.Shared, shareLines), "- path: /home")
 	add("mail", "The SMTP server for job notices.", pairs("server", inv.Mail.Server, "from", inv.Mail.From),
 		"server: smtp.example.org:25", "from: cluster@example.org")
+	if inv.Database != nil {
+		add("database", "The MariaDB that keeps the job history.", databaseLines(inv.Database))
+	}
 	add("settings", `Further keys of slurm.conf. "cluster config" prints the result.`, settingLines(inv.Settings), "KillWait: 60")
 	return []byte(strings.Join(lines, "\n") + "\n")
 }

@@ -6,8 +6,10 @@ import (
 	"cluster/runtime/commands/sbatch"
 	"cluster/runtime/commands/scancel"
 	"cluster/runtime/commands/scontrol"
+	"cluster/runtime/commands/seff"
 	"cluster/runtime/commands/sinfo"
 	"cluster/runtime/commands/squeue"
+	"cluster/runtime/commands/sreport"
 	"cluster/runtime/commands/srun"
 )
 
@@ -26,8 +28,10 @@ func commands() []command {
 		{"sbatch", sbatch.Main, sbatch.Manual},
 		{"scancel", scancel.Main, scancel.Manual},
 		{"scontrol", scontrol.Main, scontrol.Manual},
+		{"seff", seff.Main, seff.Manual},
 		{"sinfo", sinfo.Main, sinfo.Manual},
 		{"squeue", squeue.Main, squeue.Manual},
+		{"sreport", sreport.Main, sreport.Manual},
 		{"srun", srun.Main, srun.Manual},
 	}
 }

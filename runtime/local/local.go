@@ -30,6 +30,9 @@ type Dir string
 
 func (d Dir) join(parts ...string) string { return filepath.Join(string(d), filepath.Join(parts...)) }
 
+// Head is the root of the host that runs the controller, dbd and the relay.
+func (d Dir) Head() paths.Root { return d.head() }
+
 // PidFile holds the process ID of a daemon while it runs.
 func (d Dir) PidFile(daemon string) string { return d.join("run", daemon+".pid") }
 

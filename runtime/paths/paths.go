@@ -71,5 +71,5 @@ const (
 
 // Commands returns the names under which CommandsProgram is linked.
 func Commands() []string {
-	return []string{"sacct", "salloc", "sbatch", "scancel", "scontrol", "sinfo", "squeue", "srun"}
+	return []string{"sacct", "salloc", "sbatch", "scancel", "scontrol", "seff", "sinfo", "squeue", "sreport", "srun"}
 }

@@ -2151,6 +2151,10 @@ func (z *History) MarshalMsg(b []byte) (o []byte, err error) {
 		zb0001Len--
 		zb0001Mask |= 0x2000
 	}
+	if z.Schedulers == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x4000
+	}
 	// variable map header, size zb0001Len
 	o = append(o, 0x80|uint8(zb0001Len))
 
@@ -2332,12 +2336,10 @@ func (z *History) MarshalMsg(b []byte) (o []byte, err error) {
 				o = msgp.AppendString(o, z.Reasons[za0005])
 			}
 		}
-		// string "15"
-		o = append(o, 0xa2, 0x31, 0x35)
-		o, err = z.Backfilled.MarshalMsg(o)
-		if err != nil {
-			err = msgp.WrapError(err, "Backfilled")
-			return
+		if (zb0001Mask & 0x4000) == 0 { // if not omitted
+			// string "15"
+			o = append(o, 0xa2, 0x31, 0x35)
+			o = msgp.AppendUint8(o, uint8(z.Schedulers))
 		}
 	}
 	return
@@ -2598,10 +2600,14 @@ func (z *History) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				}
 			}
 		case "15":
-			bts, err = z.Backfilled.UnmarshalMsg(bts)
-			if err != nil {
-				err = msgp.WrapError(err, "Backfilled")
-				return
+			{
+				var zb0010 uint8
+				zb0010, bts, err = msgp.ReadUint8Bytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Schedulers")
+					return
+				}
+				z.Schedulers = Schedulers(zb0010)
 			}
 		default:
 			bts, err = msgp.Skip(bts)
@@ -2633,7 +2639,7 @@ func (z *History) Msgsize() (s int) {
 	for za0005 := range z.Reasons {
 		s += msgp.StringPrefixSize + len(z.Reasons[za0005])
 	}
-	s += 3 + z.Backfilled.Msgsize()
+	s += 3 + msgp.Uint8Size
 	return
 }
 
@@ -7778,6 +7784,34 @@ func (z *ResetStatistics) UnmarshalMsg(bts []byte) (o []byte, err error) {
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z ResetStatistics) Msgsize() (s int) {
 	s = 1
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
+func (z Schedulers) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	o = msgp.AppendUint8(o, uint8(z))
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *Schedulers) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	{
+		var zb0001 uint8
+		zb0001, bts, err = msgp.ReadUint8Bytes(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		(*z) = Schedulers(zb0001)
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z Schedulers) Msgsize() (s int) {
+	s = msgp.Uint8Size
 	return
 }
 

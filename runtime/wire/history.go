@@ -22,11 +22,31 @@ type History struct {
 	TimeLimit    Range           `msg:"12,omitempty"` // in seconds
 	Associations []uint32        `msg:"13,omitempty"`
 	Reasons      []string        `msg:"14,omitempty"` // names of Job.Blocked, in any letter case
-	Backfilled   model.Choice    `msg:"15,omitempty"` // if chosen, only jobs that started so
+	Schedulers   Schedulers      `msg:"15,omitempty"` // if any, only the jobs that they started
 }
 
 // Op implements Request.
 func (*History) Op() Op { return OpHistory }
+
+// Schedulers is a set of the ways in which a job can have started.
+type Schedulers uint8
+
+// The members of Schedulers.
+const (
+	ByMain Schedulers = 1 << iota
+	ByBackfill
+)
+
+// SchedulerOf tells how a job of the history started. It is empty if the job has not.
+func SchedulerOf(job *model.Job) Schedulers {
+	switch {
+	case job.Started == 0:
+		return 0
+	case job.Backfilled:
+		return ByBackfill
+	}
+	return ByMain
+}
 
 // Range is the numbers from Min to Max. The zero Range holds all numbers.
 type Range struct {

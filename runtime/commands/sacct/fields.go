@@ -6,7 +6,6 @@ import (
 
 	"cluster/runtime/commands/describe"
 	"cluster/runtime/commands/format"
-	"cluster/runtime/filepattern"
 	"cluster/runtime/model"
 )
 
@@ -82,8 +81,8 @@ func processorTime(micros func(*row) int64) appender {
 	return func(b []byte, r *row) []byte { return appendCPU(b, micros(r)) }
 }
 
-func stream(pattern func(*model.Job) string) appender {
-	return ofJob(func(b []byte, r *row) []byte { return r.appendPath(b, pattern(r.job)) })
+func stream(pattern func(model.IO) string) appender {
+	return ofJob(func(b []byte, r *row) []byte { return appendPath(b, r.job, pattern(streams(r.job)), r.expandPatterns) })
 }
 
 func identityFields() []field {
@@ -95,6 +94,9 @@ func identityFields() []field {
 		})},
 		{Name: "Cluster", Width: 10, Help: "the cluster's name", Append: format.Text(func(r *row) string { return r.cluster.Name })},
 		{Name: "DBIndex", Width: -21, Help: "the key of the job's record in the database", Append: number(func(r *row) int64 { return r.index })},
+		{Name: "SLUID", Width: 14, Help: "DBIndex in base 32", Append: appendSLUID},
+		{Name: "AssocID", Width: 7, Help: "the ID of the job's association", Append: number(func(r *row) uint32 { return r.job.AssocID })},
+		{Name: "QOSRAW", Width: 6, Help: "the ID of the quality of service", Append: ofJob(number(func(r *row) uint32 { return r.job.QOSID }))},
 		{Name: "User", Width: 9, Help: "the owner's name", Append: jobText(func(j *model.Job) string { return j.Owner.User })},
 		{Name: "UID", Width: 6, Help: "the owner's ID", Append: ofJob(number(func(r *row) model.UID { return r.job.Owner.UID }))},
 		{Name: "Group", Width: 9, Help: "the group's name", Append: jobText(func(j *model.Job) string { return j.Owner.Group })},
@@ -110,9 +112,9 @@ func identityFields() []field {
 		{Name: "SubmitLine", Width: 20, Help: "the command that made the job or step", Append: format.Text(func(r *row) string {
 			return either(r, r.job.Spec.SubmitLine, func(step *model.Step) string { return step.SubmitLine })
 		})},
-		{Name: "StdIn", Width: 20, Help: "a batch job's input file", Append: stream(func(j *model.Job) string { return filepattern.BatchIO(j).Stdin })},
-		{Name: "StdOut", Width: 20, Help: "a batch job's output file", Append: stream(func(j *model.Job) string { return filepattern.BatchIO(j).Stdout })},
-		{Name: "StdErr", Width: 20, Help: "a batch job's error file, if it named one", Append: stream(func(j *model.Job) string { return j.Spec.IO.Stderr })},
+		{Name: "StdIn", Width: 20, Help: "a batch job's input file", Append: stream(func(io model.IO) string { return io.Stdin })},
+		{Name: "StdOut", Width: 20, Help: "a batch job's output file", Append: stream(func(io model.IO) string { return io.Stdout })},
+		{Name: "StdErr", Width: 20, Help: "a batch job's error file, if it named one", Append: stream(func(io model.IO) string { return io.Stderr })},
 	}
 }
 
@@ -166,7 +168,8 @@ func outcomeFields() []field {
 		{Name: "State", Width: 10, Help: "the state, with who cancelled the job", Append: appendState},
 		{Name: "ExitCode", Width: 8, Help: "the exit status and signal", Append: format.Text(func(r *row) string { return r.exit().String() })},
 		{Name: "DerivedExitCode", Width: 15, Help: "the worst ExitCode of the numbered steps", Append: jobText(func(j *model.Job) string { return j.DerivedExit.String() })},
-		{Name: "Reason", Width: 22, Help: "why a job that has not started was last blocked", Append: ofJob(appendReason)},
+		{Name: "Reason", Width: 22, Help: "the last thing that the job waited for, other than its turn", Append: jobText(func(j *model.Job) string { return j.Blocked.String() })},
+		{Name: "Flags", Width: 19, Help: "whether the job started in its turn or by backfill", Append: ofJob(appendFlags)},
 		{Name: "Restarts", Width: 8, Help: "how often it was requeued before", Append: ofJob(number(func(r *row) uint32 { return r.job.Restarts }))},
 		{Name: "FailedNode", Width: 8, Help: "the node whose failure ended it", Append: jobText(func(j *model.Job) string { return j.FailedNode })},
 		{Name: "SystemComment", Width: 15, Help: "why it could not start", Append: jobText(func(j *model.Job) string { return j.Failure })},
@@ -195,23 +198,23 @@ func emptyFields() (table []field) {
 		width int
 		names string
 	}{
-		{6, "QOSRAW"},
-		{7, "AssocID"},
 		{8, "MaxPages ReservationId"},
-		{10, "AveCPUFreq AvePages AveRSS AveVMSize MaxRSSTask MaxVMSize MinCPU MinCPUNode MinCPUTask ReqCPUFreq WCKeyID"},
+		{10, "AveCPUFreq AvePages AveRSS AveVMSize MaxRSSTask MaxVMSize MinCPU MinCPUNode MinCPUTask"},
 		{12, "MaxDiskRead MaxDiskWrite MaxPagesNode McsLabel"},
-		{13, "ReqCPUFreqGov ReqCPUFreqMax ReqCPUFreqMin"},
-		{14, "AveDiskRead AveDiskWrite ConsumedEnergy MaxPagesTask MaxVMSizeNode MaxVMSizeTask SLUID " +
+		{14, "AveDiskRead AveDiskWrite ConsumedEnergy MaxPagesTask MaxVMSizeNode MaxVMSizeTask " +
 			"TRESUsageInAve TRESUsageInMax TRESUsageInMin TRESUsageInTot"},
 		{15, "MaxDiskReadNode MaxDiskReadTask TRESUsageOutAve TRESUsageOutMax TRESUsageOutMin TRESUsageOutTot"},
 		{16, "BlockID MaxDiskWriteNode MaxDiskWriteTask"},
 		{17, "ConsumedEnergyRaw"},
 		{18, "TRESUsageInMaxNode TRESUsageInMaxTask TRESUsageInMinNode TRESUsageInMinTask"},
-		{19, "Container Flags TRESUsageOutMaxNode TRESUsageOutMaxTask TRESUsageOutMinNode TRESUsageOutMinTask"},
+		{19, "Container TRESUsageOutMaxNode TRESUsageOutMaxTask TRESUsageOutMinNode TRESUsageOutMinTask"},
 	} {
 		for name := range strings.FieldsSeq(group.names) {
 			table = append(table, field{Name: name, Width: group.width, Help: "not recorded: always empty", Append: nothing})
 		}
 	}
-	return table
+	for name, width := range map[string]int{"ReqCPUFreq": 10, "ReqCPUFreqGov": 13, "ReqCPUFreqMax": 13, "ReqCPUFreqMin": 13} {
+		table = append(table, field{Name: name, Width: width, Help: "Unknown, or 0 for a script: no frequency can be asked for", Append: appendFrequency})
+	}
+	return append(table, field{Name: "WCKeyID", Width: 10, Help: "0: WCKeys are not registered", Append: ofJob(format.Fixed[*row]("0"))})
 }

@@ -1,6 +1,7 @@
 package sacct
 
 import (
+	"errors"
 	"fmt"
 	"strconv"
 	"strings"
@@ -10,6 +11,8 @@ import (
 	"cluster/runtime/commands/describe"
 	"cluster/runtime/commands/format"
 	"cluster/runtime/commands/getopt"
+	"cluster/runtime/commands/history"
+	"cluster/runtime/commands/slurmjson"
 	"cluster/runtime/commands/spelling"
 	"cluster/runtime/hostlist"
 	"cluster/runtime/model"
@@ -33,6 +36,7 @@ type options struct {
 	delimiter              string
 	noHeader, helpFormat   bool
 	expandArrays, truncate bool
+	json, listParsers      bool
 	verbose                bool
 }
 
@@ -44,18 +48,14 @@ type (
 func table() *getopt.Table[options] {
 	const notStored = "scripts and environments are not kept in the history"
 	return &getopt.Table[options]{Options: append(append(selectingOptions(), printingOptions()...),
-		option{Short: 'x', Long: "associations", Arg: "LIST", Refused: "there are no associations; use --accounts and --user"},
 		option{Short: 'B', Long: "batch-script", Refused: notStored},
 		option{Long: "env-vars", Refused: notStored},
 		option{Short: 'c', Long: "completion", Refused: "there is no job completion log"},
 		option{Short: 'f', Long: "file", Arg: "FILE", Refused: "there is no job completion log"},
-		option{Short: 'F', Long: "flags", Arg: "LIST", Refused: "which scheduler started a job is not recorded"},
-		option{Short: 'R', Long: "reason", Arg: "LIST", Refused: "the reasons that a job waited for are not recorded"},
 		option{Long: "federation", Refused: "there are no federations"},
 		option{Long: "whole-hetjob", Arg: "yes|no", Optional: true, Refused: "there are no heterogeneous jobs"},
 		option{Long: "use-local-uid", Refused: "a user has the same ID on every host"},
-		option{Long: "json", Arg: "PARSER", Optional: true, Refused: "use --parsable2"},
-		option{Long: "yaml", Arg: "PARSER", Optional: true, Refused: "use --parsable2"},
+		option{Long: "yaml", Arg: "PARSER", Optional: true, Refused: "use --json, which YAML readers take"},
 		option{Short: 'h', Long: "help", Show: getopt.ShowHelp},
 		option{Long: "usage", Show: getopt.ShowUsage},
 		option{Short: 'V', Long: "version", Show: getopt.ShowVersion},
@@ -77,6 +77,9 @@ func selectingOptions() []option {
 		{Short: 'q', Long: "qos", Arg: "LIST", Help: "only the jobs with these qualities of service", Set: list(func(o *options) *[]string { return &o.request.Filter.QOS })},
 		{Short: 'W', Long: "wckeys", Arg: "LIST", Help: "only the jobs with these WCKeys", Set: list(func(o *options) *[]string { return &o.request.Filter.WCKeys })},
 		{Short: 'C', Long: "constraints", Arg: "LIST", Help: "only the jobs that asked for all these features", Set: list(func(o *options) *[]string { return &o.request.Constraints })},
+		{Short: 'x', Long: "associations", Arg: "LIST", Help: "only the jobs of the associations with these IDs", Set: setAssociations},
+		{Short: 'R', Long: "reason", Arg: "LIST", Help: "only the jobs with one of these as their Reason", Set: list(func(o *options) *[]string { return &o.request.Reasons })},
+		{Short: 'F', Long: "flags", Arg: "LIST", Help: "only the jobs that SchedMain or SchedBackfill started", Set: setFlags},
 		{Short: 'N', Long: "nodelist", Arg: "HOSTS", Help: "only the jobs and steps that ran on one of these nodes", Set: setNodes},
 		{Short: 'i', Long: "nnodes", Arg: "MIN[-MAX]", Help: "only the jobs that held so many nodes", Set: count(func(o *options) *wire.Range { return &o.request.Nodes })},
 		{Short: 'I', Long: "ncpus", Arg: "MIN[-MAX]", Help: "only the jobs that held so many CPUs", Set: count(func(o *options) *wire.Range { return &o.request.CPUs })},
@@ -102,6 +105,7 @@ func printingOptions() []option {
 		{Short: 'n', Long: "noheader", Help: "no titles", Set: flag(func(o *options) *bool { return &o.noHeader })},
 		{Short: 'p', Long: "parsable", Help: "a delimiter after each field", Set: parsable(format.Terminated)},
 		{Short: 'P', Long: "parsable2", Help: "a delimiter between the fields", Set: parsable(format.Separated)},
+		{Long: "json", Arg: "PARSER", Optional: true, Help: "JSON, in the schema v0.0.42", Set: setJSON},
 		{Long: "delimiter", Arg: "TEXT", Help: "the delimiter, instead of |", Set: func(o *options, text string) error { o.delimiter = text; return nil }},
 		{Long: "units", Arg: "K|M|G|T|P", Help: "the unit of sizes", Set: setUnit},
 		{Long: "noconvert", Help: "sizes in the units that they are kept in", Set: flag(func(o *options) *bool { return &o.style.noConvert })},
@@ -116,14 +120,9 @@ func flag(target func(*options) *bool) setter {
 	return func(o *options, _ string) error { *target(o) = true; return nil }
 }
 
-// items splits a list at its commas. As in Slurm, the whole may stand in quotes.
-func items(text string) []string {
-	return strings.FieldsFunc(strings.Trim(text, `"'`), func(c rune) bool { return c == ',' })
-}
-
 func list(target func(*options) *[]string) setter {
 	return func(o *options, text string) error {
-		*target(o) = append(*target(o), items(text)...)
+		*target(o) = append(*target(o), history.Items(text)...)
 		return nil
 	}
 }
@@ -166,7 +165,7 @@ func setJobs(o *options, text string) error {
 }
 
 func setStates(o *options, text string) error {
-	for _, name := range items(text) {
+	for _, name := range history.Items(text) {
 		state, known := model.ParseJobState(name)
 		if !known {
 			return cli.Fatal(fmt.Sprintf("unrecognized job state value '%s'", name))
@@ -206,6 +205,38 @@ func setUnit(o *options, text string) error {
 	var known bool
 	if o.style.unit, known = describe.ParseUnit(text); !known {
 		return cli.Raw(fmt.Sprintf("sacct: error: Invalid unit type '%.1s'. Possible options are 'KMGTP'\nsacct: fatal: Invalid unit type", text))
+	}
+	return nil
+}
+
+func setJSON(o *options, parser string) error {
+	if o.json, o.listParsers = true, parser == slurmjson.ListParsers; o.listParsers {
+		return nil
+	}
+	return slurmjson.CheckParser(parser)
+}
+
+func setAssociations(o *options, text string) error {
+	for _, item := range history.Items(text) {
+		id, err := strconv.ParseUint(item, 10, 32)
+		if err != nil {
+			return cli.Fatal("Invalid association id: " + item)
+		}
+		o.request.Associations = append(o.request.Associations, uint32(id))
+	}
+	return nil
+}
+
+func setFlags(o *options, text string) error {
+	for _, item := range history.Items(strings.ToLower(text)) {
+		switch item {
+		case "schedmain", "schedsubmit": // one scheduler does the work of both
+			o.request.Schedulers |= wire.ByMain
+		case "schedbackfill":
+			o.request.Schedulers |= wire.ByBackfill
+		default:
+			return errors.New("str_2_job_flags: Invalid job flag " + item)
+		}
 	}
 	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"strconv"
 
 	"cluster/runtime/commands/describe"
+	"cluster/runtime/commands/history"
 	"cluster/runtime/filepattern"
 	"cluster/runtime/model"
 	"cluster/runtime/wire"
@@ -106,18 +107,18 @@ func (r *row) planned() model.Duration {
 
 func (r *row) plannedCPU() model.Duration { return r.planned() * model.Duration(r.requestedCPUs()) }
 
-// exit follows Slurm for a job that was ended from outside: how its script died shows only on the batch step.
 func (r *row) exit() model.ExitStatus {
 	if r.step != nil {
 		return r.step.Exit
 	}
-	switch r.job.State {
-	case model.Cancelled, model.Timeout, model.Preempted, model.Requeued:
-		return model.ExitStatus{}
-	case model.NodeFail:
-		return model.ExitStatus{Code: 1}
+	return history.Exit(r.job)
+}
+
+func (r *row) cancelledBy() *model.UID {
+	if r.state() != model.Cancelled {
+		return nil
 	}
-	return r.job.Exit
+	return either(r, r.job.CancelledBy, func(step *model.Step) *model.UID { return step.CancelledBy })
 }
 
 // either returns the job's value on its own line, and otherwise what ofStep takes from the step.
@@ -152,9 +153,8 @@ func appendStepID(b []byte, r *row) []byte {
 }
 
 func appendState(b []byte, r *row) []byte {
-	state := r.state()
-	b = append(b, state.String()...)
-	if by := r.job.CancelledBy; state == model.Cancelled && by != nil && r.step == nil {
+	b = append(b, r.state().String()...)
+	if by := r.cancelledBy(); by != nil {
 		b = describe.AppendInt(append(b, " by "...), *by)
 	}
 	return b
@@ -167,13 +167,26 @@ func appendStart(b []byte, r *row) []byte {
 	return r.clock.Append(b, r.started, "Unknown")
 }
 
-// appendReason leaves out, as Slurm does, the reasons that every job has and those for its end.
-func appendReason(b []byte, r *row) []byte {
-	reason := r.job.Reason
-	if reason == model.ReasonPriority || reason == model.ReasonResources || r.job.Started != 0 {
-		reason = model.ReasonNone
+func appendFlags(b []byte, r *row) []byte {
+	names := [...]string{wire.ByMain: "SchedMain,", wire.ByBackfill: "SchedBackfill,"}
+	return append(append(b, names[wire.SchedulerOf(r.job)]...), "StartReceived"...)
+}
+
+// appendSLUID appends the key of the job's record in Crockford's base 32, as Slurm does.
+func appendSLUID(b []byte, r *row) []byte {
+	b = append(b, 's')
+	for shift := 60; shift >= 0; shift -= 5 {
+		b = append(b, "0123456789ABCDEFGHJKMNPQRSTVWXYZ"[r.index>>shift&31])
 	}
-	return append(b, reason.String()...)
+	return b
+}
+
+// appendFrequency appends the CPU frequency that was asked for, which none can be.
+func appendFrequency(b []byte, r *row) []byte {
+	if r.step != nil && r.step.ID == model.BatchStep {
+		return append(b, '0')
+	}
+	return append(b, "Unknown"...)
 }
 
 func appendLayout(b []byte, r *row) []byte {
@@ -239,16 +252,23 @@ func appendMaxRSS(b []byte, r *row) []byte {
 	return append(strconv.AppendFloat(b, size, 'f', decimals, 64), units[unit])
 }
 
+// streams returns the patterns of a batch job's files. Like Slurm, it has one for errors only if the job named it.
+func streams(job *model.Job) model.IO {
+	patterns := filepattern.BatchIO(job)
+	patterns.Stderr = job.Spec.IO.Stderr
+	return patterns
+}
+
 // appendPath appends the file of one of a batch job's streams.
-func (r *row) appendPath(b []byte, pattern string) []byte {
+func appendPath(b []byte, job *model.Job, pattern string, expand bool) []byte {
 	switch {
-	case !r.job.Spec.Batch || pattern == "":
+	case !job.Spec.Batch || pattern == "":
 		return b
-	case r.expandPatterns:
-		values := filepattern.Values{Job: r.job, Step: model.BatchStep, Node: r.job.BatchHost()}
-		return append(b, filepattern.Path(pattern, r.job.Spec.WorkDir, values)...)
+	case expand:
+		values := filepattern.Values{Job: job, Step: model.BatchStep, Node: job.BatchHost()}
+		return append(b, filepattern.Path(pattern, job.Spec.WorkDir, values)...)
 	case pattern[0] != '/':
-		b = append(append(b, r.job.Spec.WorkDir...), '/')
+		b = append(append(b, job.Spec.WorkDir...), '/')
 	}
 	return append(b, pattern...)
 }

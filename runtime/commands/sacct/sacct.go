@@ -7,14 +7,14 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"slices"
 	"strings"
 	"time"
 
-	"cluster/runtime/client"
 	"cluster/runtime/commands/cli"
 	"cluster/runtime/commands/describe"
 	"cluster/runtime/commands/format"
+	"cluster/runtime/commands/history"
+	"cluster/runtime/commands/slurmjson"
 	"cluster/runtime/model"
 	"cluster/runtime/wire"
 )
@@ -52,6 +52,9 @@ func run(c *cli.Command) error {
 		return err
 	} else if len(operands) > 0 {
 		return errors.New("Unknown arguments:\n " + strings.Join(operands, "\n ")) //nolint:staticcheck // Slurm's wording
+	} else if o.listParsers {
+		_, err := io.WriteString(c.Stdout, slurmjson.Parsers)
+		return err
 	} else if o.helpFormat {
 		_, err := io.WriteString(c.Stdout, fields().ReportHelp())
 		return err
@@ -63,14 +66,10 @@ func run(c *cli.Command) error {
 	if err := o.completeRequest(c); err != nil {
 		return err
 	}
-	p := &printer{options: o, out: format.NewPrinter(c.Stdout, &report)}
-	err = client.List(c.Client, &o.request, p.part)
-	if code := model.CodeOf(err); code == model.CodeUnavailable {
-		err = errors.New("Problem talking to the database: Connection refused") //nolint:staticcheck // Slurm's wording
-	} else if err == nil {
-		p.finishJob()
+	if o.json {
+		return o.printJSON(c)
 	}
-	return errors.Join(err, p.out.Flush())
+	return o.printTable(c, &report)
 }
 
 // report settles the columns and the style.
@@ -96,9 +95,7 @@ func (o *options) report(c *cli.Command) (format.Report[*row], error) {
 
 func (o *options) completeRequest(c *cli.Command) error {
 	request := &o.request
-	if slices.ContainsFunc(request.Clusters, func(name string) bool { return strings.EqualFold(name, "all") || name == "-1" }) {
-		request.AllClusters = true
-	}
+	request.AllClusters = request.AllClusters || history.AllClusters(request.Clusters)
 	for i, account := range request.Filter.Accounts {
 		request.Filter.Accounts[i] = strings.ToLower(account) // as they are at submission
 	}

@@ -34,7 +34,7 @@ func (m *matcher) needsRecord() bool {
 	r, f := m.request, &m.request.Filter
 	lists := len(f.Jobs) + len(r.Associations) + len(r.Reasons) + len(f.Partitions) + len(f.Accounts) + len(f.QOS) + len(f.Reservations) +
 		len(f.WCKeys) + len(f.Licenses) + len(f.Nodes) + len(r.Groups) + len(r.Constraints)
-	return lists > 0 || len(f.Users) > maxListed || len(f.Names) > maxListed || m.sees != nil || r.Backfilled != model.Unchosen ||
+	return lists > 0 || len(f.Users) > maxListed || len(f.Names) > maxListed || m.sees != nil || r.Schedulers != 0 ||
 		[...]wire.Range{r.Nodes, r.CPUs, r.TimeLimit} != [3]wire.Range{}
 }
 
@@ -43,7 +43,7 @@ func (m *matcher) job(job *model.Job) (onlySteps []model.StepID, passes bool) {
 	r, held := m.request, model.TotalOf(job.Shares)
 	passes = m.rest.Match(job) && m.onNodes(job.Shares) && (m.sees == nil || m.sees(job)) &&
 		(len(r.Associations) == 0 || slices.Contains(r.Associations, job.AssocID)) &&
-		(r.Backfilled == model.Unchosen || job.Started != 0 && job.Backfilled == r.Backfilled.Or(false)) &&
+		(r.Schedulers == 0 || r.Schedulers&wire.SchedulerOf(job) != 0) &&
 		allows(r.Reasons, job.Blocked.String()) &&
 		r.Nodes.Holds(int64(held.Nodes)) && r.CPUs.Holds(int64(held.CPUs)) && r.TimeLimit.Holds(int64(job.TimeLimit)) &&
 		(len(r.Groups) == 0 || slices.Contains(r.Groups, job.Owner.GID)) &&
