@@ -20,7 +20,6 @@ import (
 
 func (d Dir) bin() string                 { return d.join("run", "bin") }
 func (d Dir) slurmConf() string           { return d.join("hosts", "slurm.conf") }
-func (d Dir) head() paths.Root            { return paths.Root(d.join("hosts", "head")) }
 func (d Dir) node(name string) paths.Root { return paths.Root(d.join("hosts", nodeDaemon(name))) }
 
 func nodeDaemon(name string) string { return "node-" + name }

@@ -2,7 +2,11 @@
 // process of its own, speaking QUIC on the loopback interface.
 package local
 
-import "path/filepath"
+import (
+	"path/filepath"
+
+	"cluster/runtime/paths"
+)
 
 // Options says what to run.
 type Options struct {
@@ -31,7 +35,7 @@ type Dir string
 func (d Dir) join(parts ...string) string { return filepath.Join(string(d), filepath.Join(parts...)) }
 
 // Head is the root of the host that runs the controller, dbd and the relay.
-func (d Dir) Head() paths.Root { return d.head() }
+func (d Dir) Head() paths.Root { return paths.Root(d.join("hosts", "head")) }
 
 // PidFile holds the process ID of a daemon while it runs.
 func (d Dir) PidFile(daemon string) string { return d.join("run", daemon+".pid") }

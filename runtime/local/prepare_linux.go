@@ -68,9 +68,9 @@ func (c *cluster) readConf(conf string) (files slurmconf.Files, err error) {
 
 // localize adds the daemons, and returns slurm.conf with their sockets in place of its own addresses.
 func (c *cluster) localize(files slurmconf.Files) ([]slurmconf.Line, error) {
-	controllerPort, controllerErr := c.addDaemon("controller", c.dir.head(), "controller")
-	dbdPort, dbdErr := c.addDaemon("dbd", c.dir.head(), "dbd")
-	_, relayErr := c.addDaemon("relay", c.dir.head(), "relay")
+	controllerPort, controllerErr := c.addDaemon("controller", c.dir.Head(), "controller")
+	dbdPort, dbdErr := c.addDaemon("dbd", c.dir.Head(), "dbd")
+	_, relayErr := c.addDaemon("relay", c.dir.Head(), "relay")
 	if err := cmp.Or(controllerErr, dbdErr, relayErr); err != nil {
 		return nil, err
 	}
@@ -128,7 +128,7 @@ func (c *cluster) addNodes(list string) (string, error) {
 	}
 	var ports []string
 	for _, name := range names {
-		port, err := c.addDaemon(nodeDaemon(name), c.dir.node(name), "node", "--local-boot-id", c.bootID, "--job-socket", c.dir.head().Socket(), "--job-path", c.dir.bin())
+		port, err := c.addDaemon(nodeDaemon(name), c.dir.node(name), "node", "--local-boot-id", c.bootID, "--job-socket", c.dir.Head().Socket(), "--job-path", c.dir.bin())
 		if err != nil {
 			return "", err
 		}
@@ -156,7 +156,7 @@ func (c *cluster) provision(config *model.Config) error {
 		}
 	}
 	return cmp.Or(
-		provide(c.dir.head(), c.head, auth.Controller|auth.Dbd|auth.Login),
-		os.MkdirAll(filepath.Dir(c.dir.head().Socket()), 0o755),
+		provide(c.dir.Head(), c.head, auth.Controller|auth.Dbd|auth.Login),
+		os.MkdirAll(filepath.Dir(c.dir.Head().Socket()), 0o755),
 	)
 }

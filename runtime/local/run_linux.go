@@ -91,7 +91,7 @@ func (c *cluster) environment() []string {
 		name, _, _ := strings.Cut(entry, "=")
 		return slices.Contains([]string{"PATH", "SLURM_CONF", paths.SocketVariable}, name) || inJob && strings.HasPrefix(name, "SLURM_")
 	})
-	return append(env, "PATH="+c.searchPath(), "SLURM_CONF="+c.dir.slurmConf(), paths.SocketVariable+"="+c.dir.head().Socket())
+	return append(env, "PATH="+c.searchPath(), "SLURM_CONF="+c.dir.slurmConf(), paths.SocketVariable+"="+c.dir.Head().Socket())
 }
 
 func (c *cluster) searchPath() string {

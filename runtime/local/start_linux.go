@@ -26,7 +26,7 @@ func (c *cluster) start() (status int, err error) {
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
 	ready := make(chan struct{})
-	go awaitNodes(ctx, &client.Client{Socket: c.dir.head().Socket()}, c.bootID, ready)
+	go awaitNodes(ctx, &client.Client{Socket: c.dir.Head().Socket()}, c.bootID, ready)
 
 	timeout := time.After(startTimeout)
 	for {

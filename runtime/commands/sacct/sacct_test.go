@@ -2,6 +2,8 @@ package sacct
 
 import (
 	"context"
+	"encoding/json"
+	"fmt"
 	"os"
 	"strings"
 	"testing"
@@ -95,6 +97,22 @@ func TestCommandLines(t *testing.T) {
 		if got := stdout.String() + stderr.String(); got != want || (status != 0) != (stderr.Len() > 0) {
 			t.Errorf("sacct %s ended with %d and printed\n%swant\n%s", line, status, got, want)
 		}
+	}
+
+	var stdout strings.Builder
+	Main(&cli.Command{Name: "sacct", Args: []string{"--json", "-j1,3,4"}, Stdout: &stdout, Stderr: &stdout, Client: cluster.Client(daemontest.Head)})
+	var document struct {
+		Jobs []struct {
+			ID    int `json:"job_id"`
+			Array struct{ Task string }
+			Time  struct{ Elapsed int }
+			State struct{ Current []string }
+			Steps []struct{ Step struct{ ID string } }
+		}
+	}
+	const want = "{[{1 {} {60} {[COMPLETED]} [{{1.batch}} {{1.0}}]} {3 {} {0} {[CANCELLED]} []} {4 {0xE} {0} {[PENDING]} []}]}"
+	if err := json.Unmarshal([]byte(stdout.String()), &document); err != nil || fmt.Sprint(document) != want {
+		t.Errorf("--json gives %v, %v", document, err)
 	}
 }
 
