@@ -30,7 +30,7 @@ var (
 // required reports whether a file must pass. The others describe features that are still missing.
 func required(name string) bool {
 	prefixes := []string{
-		"array-", "batch-", "control-", "depend-", "view-",
+		"account-sacct", "account-steps", "array-", "batch-", "control-", "depend-", "view-",
 		"resource-gpus", "resource-nodes", "resource-time", "resource-hooks", "step-",
 	}
 	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
