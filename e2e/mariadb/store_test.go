@@ -32,6 +32,7 @@ func TestStore(t *testing.T) {
 		}
 		clusters.Wait()
 	})
+	t.Run("few rows are read", func(t *testing.T) { fewRowsAreRead(t, s) })
 	t.Run("refusals", func(t *testing.T) {
 		wrong, plain := s.newDatabase(t), s.newDatabase(t)
 		wrong.Password, plain.TLS = "hunter2", true
