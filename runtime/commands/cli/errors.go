@@ -7,6 +7,7 @@ import (
 	"strings"
 	"syscall"
 
+	"cluster/runtime/client"
 	"cluster/runtime/commands/getopt"
 	"cluster/runtime/model"
 )
@@ -80,7 +81,12 @@ func (c *Command) Report(err error) {
 }
 
 // Refusal words a failed request the way of slurm_perror: "slurm_load_jobs error: Invalid job id specified".
-func Refusal(prefix string, err error) error { return fmt.Errorf("%w: %w", Raw(prefix), err) }
+func Refusal(prefix string, err error) error {
+	if errors.Is(err, client.ErrUncertain) { // programs know a controller's outage by Slurm's words after the prefix
+		err = model.CodeUnavailable.Err()
+	}
+	return fmt.Errorf("%w: %w", Raw(prefix), err)
+}
 
 // Errorf prints "NAME: error: ..." on standard error.
 func (c *Command) Errorf(format string, args ...any) { c.Infof("error: "+format, args...) }
