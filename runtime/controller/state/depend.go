@@ -68,20 +68,24 @@ func (v *View) circular(job *model.Job, deps model.Dependencies) bool {
 
 // putWithDependencies stores a pending job whose dependencies are new.
 func (s *State) putWithDependencies(job *model.Job) {
-	s.review(job, nil)
-	s.watch(job)
-	s.putReviewed(job)
-	if !isWaitingTasks(job) {
+	corresponds := func(dep model.Dependency) bool { return dep.Kind == model.AfterCorr }
+	if !isWaitingTasks(job) || !slices.ContainsFunc(job.Depends.List, corresponds) {
+		s.review(job, nil)
+		s.watch(job)
+		s.putReviewed(job)
 		return
 	}
+	// The tasks whose counterparts have finished go first: the rest are judged by the other array as a whole.
+	s.watch(job)
+	s.putPending(job)
 	for _, dep := range job.Depends.List {
-		if dep.Kind != model.AfterCorr {
-			continue
-		}
-		for _, id := range slices.Collect(under(s.tasks, dep.Job)) {
-			s.pairUp(job.ID, s.Job(id))
+		if corresponds(dep) {
+			for _, id := range slices.Collect(under(s.tasks, dep.Job)) {
+				s.pairUp(job.ID, s.Job(id))
+			}
 		}
 	}
+	s.reviewAndPut(job.ID, nil)
 }
 
 func (s *State) watch(job *model.Job) {

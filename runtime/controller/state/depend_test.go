@@ -41,3 +41,16 @@ func TestManyDependenciesCostNoMoreThanTheirJobs(t *testing.T) {
 	c.Change(0, refs[1], cancel)
 	expect(t, c, last, model.Pending, model.ReasonNone)
 }
+
+func TestAfterCorrOnAnArrayThatHasEndedJudgesEachTask(t *testing.T) {
+	c := newCluster(t, twoNodes)
+	first := submit(t, c, model.JobSpec{Array: "0-2"})
+	c.Schedule()
+	for task, code := range []uint8{0, 1, 0} {
+		c.Exit(c.View.Task(first, model.TaskID(task)), code)
+	}
+	second := submit(t, c, model.JobSpec{Array: "0-2", Dependency: "aftercorr:" + first.String()})
+	for task, reason := range []model.Reason{model.ReasonNone, model.ReasonDependencyNeverSatisfied, model.ReasonNone} {
+		expect(t, c, c.View.Task(second, model.TaskID(task)).ID, model.Pending, reason)
+	}
+}
