@@ -23,7 +23,7 @@ const (
 	Srun
 	Salloc
 
-	both = Sbatch | Srun
+	both = Sbatch | Srun // and salloc, as takenBy says
 )
 
 // Options is what a command was asked to do. Spec is whole only after Settle.

@@ -148,7 +148,8 @@ func stateWords(job *model.Job) []string {
 	if state == model.Requeued {
 		state = model.Pending
 	}
-	return flags(flag{state.String(), true}, flag{model.Completing.String(), job.Completing})
+	return flags(flag{state.String(), true}, flag{model.Completing.String(), job.Completing},
+		flag{model.Configuring.String(), job.ShownState() == model.Configuring})
 }
 
 func jobFlags(job *model.Job) []string {

@@ -88,7 +88,7 @@ func parseStates(o *options) ([]model.JobState, error) {
 	case o.states == nil && o.start:
 		states = []model.JobState{model.Pending}
 	case o.states == nil:
-		states = []model.JobState{model.Pending, model.Running, model.Suspended, model.Completing, model.Stopped}
+		states = []model.JobState{model.Pending, model.Running, model.Suspended, model.Completing, model.Configuring, model.Stopped}
 	case !strings.EqualFold(*o.states, "all"):
 		states = []model.JobState{}
 		for _, name := range listing.Split(*o.states) {

@@ -75,9 +75,10 @@ func TestInteractiveShell(t *testing.T) {
 
 	s.enter("sh -c 'echo $((7*8)); exec sed s/ping/pong/'\r", "56")
 	s.enter("\x1a", "Stopped")
+	s.enter("", "ready> ")
 	c.Kill("node-n1")
 	s.enter("fg\r", "exec sed")
-	s.enter("ping\r", "pong")
+	s.enter("ping\r", "pong\r\n")
 	s.enter("\x03", "ready> ")
 	s.enter("echo status $?\r", "status 130")
 	s.enter("seq 50000; exit 3\r", "\r\n50000\r\n")
