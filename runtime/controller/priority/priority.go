@@ -3,7 +3,6 @@ package priority
 
 import (
 	"math"
-	"strings"
 
 	"cluster/runtime/controller/site"
 	"cluster/runtime/model"
@@ -63,7 +62,7 @@ func Factors(s *site.Site, p *site.Partition, job *model.Job, standing model.Sta
 		f.JobSize = (ratio(int64(asked.Nodes), nodes) + ratio(int64(asked.CPUs), cpus)) / 2
 	}
 	for _, tres := range w.TRES {
-		f.TRES = append(f.TRES, ratio(amount(asked, tres.Name), amount(&p.Total, tres.Name)))
+		f.TRES = append(f.TRES, ratio(asked.Count(tres.Name), p.Total.Count(tres.Name)))
 	}
 	return f
 }
@@ -74,25 +73,4 @@ func ratio(part, whole int64) float64 {
 		return 0
 	}
 	return min(max(float64(part)/float64(whole), 0), 1)
-}
-
-func amount(tres *model.TRES, name string) int64 {
-	switch kind, detail, _ := strings.Cut(name, "/"); kind {
-	case "cpu":
-		return int64(tres.CPUs)
-	case "mem":
-		return int64(tres.Memory)
-	case "node":
-		return int64(tres.Nodes)
-	case "gres":
-		gres, gresType, _ := strings.Cut(detail, ":")
-		return model.CountGres(tres.Gres, gres, gresType)
-	case "license":
-		for _, license := range tres.Licenses {
-			if license.Name == detail {
-				return license.Count
-			}
-		}
-	}
-	return 0
 }
