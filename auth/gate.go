@@ -28,6 +28,7 @@ const (
 	jobOwner             // it acts on existing jobs, each subject to Principal.MayActOn
 	submitter            // it makes a job
 	nodeKeeper           // it changes nodes, subject to Principal.MayUpdateNodes
+	trusted              // any user of a trusted host; the handler decides by the level and by what the request names
 	administrator        // root and SlurmUser on a trusted host
 	nodeDaemon           // subject to Principal.MayRegister
 	dbdDaemon
@@ -39,13 +40,17 @@ func accessTo(op wire.Op) access {
 	case wire.OpPing, wire.OpWaitJob, wire.OpListJobs, wire.OpListSteps, wire.OpListNodes, wire.OpGetConfig,
 		wire.OpListLicenses, wire.OpHistory, wire.OpReadUsage, wire.OpLookup:
 		return anyone
-	case wire.OpCreateStep, wire.OpGetScript, wire.OpChangeJobs, wire.OpAttachStep:
+	case wire.OpListReservations, wire.OpListPriorities, wire.OpGetStatistics:
+		return anyone
+	case wire.OpChangeReservation:
+		return trusted
+	case wire.OpCreateStep, wire.OpGetScript, wire.OpChangeJobs, wire.OpAttachStep, wire.OpMeasureStep:
 		return jobOwner
 	case wire.OpSubmit, wire.OpAllocate:
 		return submitter
 	case wire.OpUpdateNodes:
 		return nodeKeeper
-	case wire.OpChangePartition, wire.OpReconfigure:
+	case wire.OpChangePartition, wire.OpReconfigure, wire.OpResetStatistics:
 		return administrator
 	case wire.OpNodeSession:
 		return nodeDaemon
@@ -95,6 +100,8 @@ func (g *Gate) check(who *Principal, op wire.Op) error {
 		return g.checkSubmitter(who)
 	case nodeKeeper:
 		return allowIf(who.Admin || who.keepsNode(), model.CodeInvalidUser)
+	case trusted:
+		return allowIf(who.Trusted(), model.CodeInvalidUser)
 	case administrator:
 		return allowIf(who.Admin, model.CodeInvalidUser)
 	case nodeDaemon:

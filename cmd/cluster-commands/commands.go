@@ -6,11 +6,14 @@ import (
 	"cluster/runtime/commands/sbatch"
 	"cluster/runtime/commands/scancel"
 	"cluster/runtime/commands/scontrol"
+	"cluster/runtime/commands/sdiag"
 	"cluster/runtime/commands/seff"
 	"cluster/runtime/commands/sinfo"
+	"cluster/runtime/commands/sprio"
 	"cluster/runtime/commands/squeue"
 	"cluster/runtime/commands/sreport"
 	"cluster/runtime/commands/srun"
+	"cluster/runtime/commands/sstat"
 )
 
 //go:generate go test -run TestCompatibilityPage . -update
@@ -28,10 +31,13 @@ func commands() []command {
 		{"sbatch", sbatch.Main, sbatch.Manual},
 		{"scancel", scancel.Main, scancel.Manual},
 		{"scontrol", scontrol.Main, scontrol.Manual},
+		{"sdiag", sdiag.Main, sdiag.Manual},
 		{"seff", seff.Main, seff.Manual},
 		{"sinfo", sinfo.Main, sinfo.Manual},
+		{"sprio", sprio.Main, sprio.Manual},
 		{"squeue", squeue.Main, squeue.Manual},
 		{"sreport", sreport.Main, sreport.Manual},
 		{"srun", srun.Main, srun.Manual},
+		{"sstat", sstat.Main, sstat.Manual},
 	}
 }

@@ -31,6 +31,7 @@ var (
 func required(name string) bool {
 	prefixes := []string{
 		"account-sacct", "account-steps", "array-", "batch-", "control-", "depend-", "view-",
+		"account-usage", "policy-preempt", "policy-schedule",
 		"resource-gpus", "resource-nodes", "resource-time", "resource-hooks", "step-",
 	}
 	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })

@@ -1,7 +1,10 @@
 package controller
 
 import (
+	"cmp"
+
 	"cluster/runtime/controller/placement"
+	"cluster/runtime/controller/reservation"
 	"cluster/runtime/controller/state"
 	"cluster/runtime/model"
 	"cluster/runtime/slurmconf"
@@ -18,8 +21,11 @@ func (c *call) ping(*wire.Ping) error { return c.stream.Queue(new(c.pong())) }
 func (c *call) listNodes(*wire.ListNodes) error {
 	view := c.view()
 	list := &wire.NodeList{Nodes: c.links.annotate(view.Nodes), Cluster: clusterOf(view)}
+	c.markReserved(view, list.Nodes)
 	for _, p := range view.Site.Partitions {
-		list.Partitions = append(list.Partitions, wire.PartitionInfo{Partition: p.Partition, Nodes: p.Positions, Visible: c.sees(p)})
+		list.Partitions = append(list.Partitions, wire.PartitionInfo{
+			Partition: p.Partition, Nodes: p.Positions, Visible: c.sees(p), PreemptMode: cmp.Or(p.PreemptMode, view.Site.Settings.PreemptMode),
+		})
 	}
 	return c.stream.Queue(list)
 }
@@ -94,7 +100,7 @@ func (c *call) reconfigure(*wire.Reconfigure) error {
 
 func (c *call) listLicenses(*wire.ListLicenses) error {
 	view := c.view()
-	list := &wire.LicenseList{Total: view.Site.Settings.Licenses}
+	list := &wire.LicenseList{Total: view.Site.Settings.Licenses, Reserved: reservation.Licenses(view.Reservations, now())}
 	for _, license := range list.Total {
 		list.Used = append(list.Used, model.License{Name: license.Name, Count: placement.LicenseCount(view.Licenses, license.Name)})
 	}

@@ -24,12 +24,13 @@ import (
 
 // controller lasts as long as the process.
 type controller struct {
-	env       *daemon.Env
-	authority *auth.Authority
-	ledger    *ledger.Ledger
-	mail      *mail.Queue
-	started   model.Time
-	leader    atomic.Pointer[leader] // nil while it does not lead
+	env        *daemon.Env
+	authority  *auth.Authority
+	ledger     *ledger.Ledger
+	mail       *mail.Queue
+	started    model.Time
+	statistics statistics
+	leader     atomic.Pointer[leader] // nil while it does not lead
 }
 
 // leader is the controller during one term of leadership.
@@ -49,6 +50,7 @@ type leader struct {
 // Run serves until ctx ends.
 func Run(ctx context.Context, env *daemon.Env) (err error) {
 	c := &controller{env: env, mail: mail.NewQueue(env.Log), started: now()}
+	c.statistics.reset(c.started)
 	if count := len(env.Config.Settings.Controllers); count > 1 {
 		return fmt.Errorf("slurm.conf names %d controllers, and this release runs one", count)
 	}
@@ -154,6 +156,7 @@ func (l *leader) carryOut(view *state.View, effects *state.Effects) {
 		l.planner.wake()
 	}
 	l.links.deliver(effects)
+	l.statistics.countJobs(effects.Jobs)
 	l.watchers.wake(effects.Changed)
 	l.hooks.post(view, effects)
 	for _, m := range effects.Mail {

@@ -14,7 +14,7 @@ import (
 // The state machine and what it calls must give equal results for equal inputs.
 func TestPurePackagesImportNoClockRandomnessOrSystem(t *testing.T) {
 	forbidden := []string{"time", "math/rand", "crypto/rand", "net", "os", "syscall", "sync", "log", "golang.org/x/sys"}
-	for _, dir := range []string{"accounts", "admission", "policy", "constraint", "placement", "scheduler", "site", "state", "../steplayout"} {
+	for _, dir := range []string{"accounts", "admission", "policy", "constraint", "placement", "reservation", "scheduler", "site", "state", "../steplayout"} {
 		entries, err := os.ReadDir(dir)
 		if err != nil {
 			t.Fatal(err)

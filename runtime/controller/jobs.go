@@ -45,7 +45,9 @@ func (c *call) admit(spec *model.JobSpec, as *wire.Caller) (*model.Job, error) {
 		return nil, err
 	}
 	owner := c.env.Users.Owner(c.ctx, submitter.UID, submitter.GID)
-	return admission.Admit(c.view().Site, spec, owner, admission.Submitter{Admin: c.who.Admin, InGroups: c.inGroups}, now())
+	view := c.view()
+	by := admission.Submitter{Admin: c.who.Admin, InGroups: c.inGroups, Reservation: view.Reservation(spec.Reservation)}
+	return admission.Admit(view.Site, spec, owner, by, now())
 }
 
 func (l *leader) inGroups(owner model.Owner, groups []string) bool {
@@ -140,6 +142,9 @@ func (c *call) getScript(request *wire.GetScript) error {
 
 func (c *call) changeJobs(request *wire.ChangeJobs) error {
 	if err := checkRefs(request.Filter.Jobs...); err != nil {
+		return err
+	}
+	if err := c.checkReservationGroups(request); err != nil {
 		return err
 	}
 	if !c.who.Trusted() { // the state knows owners, but not what a host may do in their names

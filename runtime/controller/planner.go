@@ -68,7 +68,9 @@ func (l *leader) schedule() {
 		view := l.view()
 		in := l.input(view)
 		in.Cache = &cache
+		start := time.Now()
 		plan := scheduler.Run(in)
+		l.statistics.countPass(&in, &plan, time.Since(start))
 		if !plan.Empty() {
 			if _, err := l.ledger.Commit(&state.Command{Start: &plan.Start}); err != nil {
 				l.env.Log.Error("cannot start jobs", "error", err)

@@ -23,7 +23,7 @@ func (c *controller) handle(ctx context.Context, who *auth.Principal, header *wi
 	if l == nil {
 		return model.CodeUnavailable.With("the controller cannot write its log, or is stopping")
 	}
-	return (&call{leader: l, ctx: ctx, who: who, header: header, stream: stream}).dispatch()
+	return c.statistics.serve(&call{leader: l, ctx: ctx, who: who, header: header, stream: stream})
 }
 
 func (c *call) dispatch() error {
@@ -58,6 +58,16 @@ func (c *call) dispatch() error {
 		return serve(c, c.reconfigure)
 	case wire.OpListLicenses:
 		return serve(c, c.listLicenses)
+	case wire.OpChangeReservation:
+		return serve(c, c.changeReservation)
+	case wire.OpListReservations:
+		return serve(c, c.listReservations)
+	case wire.OpListPriorities:
+		return serve(c, c.listPriorities)
+	case wire.OpGetStatistics:
+		return serve(c, c.getStatistics)
+	case wire.OpResetStatistics:
+		return serve(c, c.resetStatistics)
 	case wire.OpNodeSession:
 		return serve(c, c.nodeSession)
 	case wire.OpReadOutbox:

@@ -21,6 +21,9 @@ import (
 const startPatience = 10 * time.Second
 
 func (n *node) handle(ctx context.Context, who *auth.Principal, header *wire.Header, stream *wire.Stream) error {
+	if header.Op == wire.OpMeasureStep {
+		return n.measure(ctx, who, stream)
+	}
 	if header.Op != wire.OpAttachStep {
 		return model.CodeNotSupported.With(fmt.Sprintf("a node does not serve operation %d", header.Op))
 	}

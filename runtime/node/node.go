@@ -147,7 +147,7 @@ func (n *node) configure(setup *wire.Setup) {
 	n.host = &link.Host{
 		Cluster: settings.ClusterName, Node: n.Host, BootID: n.bootID, Gres: setup.Node.Gres, Conf: n.Root.SlurmConf(),
 		KillWait: settings.KillWait, JobFileAppend: settings.JobFileAppend, PropagateLimits: settings.PropagateLimits,
-		Socket: n.options.JobSocket, CommandFolder: n.options.JobPath,
+		Socket: n.options.JobSocket, CommandFolder: n.options.JobPath, GatherInterval: settings.GatherInterval,
 		TaskProlog: settings.Hooks.TaskProlog, TaskEpilog: settings.Hooks.TaskEpilog,
 	}
 	if n.options.local() && n.host.Socket == "" {

@@ -33,6 +33,7 @@ type step struct {
 type attachment struct {
 	fd       int
 	received uint64
+	measure  bool // sstat is at the other end instead
 }
 
 func (a *attempt) addStep(id model.StepID, session uint64) *step {
@@ -148,7 +149,7 @@ func (n *node) follow(a *attempt, s *step, shepherd *shepherd, told link.Control
 		case next := <-s.signals:
 			_ = shepherd.conn.Queue(&link.Order{Signal: &next})
 		case next := <-s.attaches:
-			_ = shepherd.conn.SendWith(&link.Order{Attach: &link.Attach{Received: next.received}}, next.fd)
+			_ = shepherd.conn.SendWith(&link.Order{Attach: &link.Attach{Received: next.received, Measure: next.measure}}, next.fd)
 			_ = unix.Close(next.fd)
 		case report, alive := <-shepherd.reports:
 			if alive {

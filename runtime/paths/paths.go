@@ -71,5 +71,5 @@ const (
 
 // Commands returns the names under which CommandsProgram is linked.
 func Commands() []string {
-	return []string{"sacct", "salloc", "sbatch", "scancel", "scontrol", "seff", "sinfo", "squeue", "sreport", "srun"}
+	return []string{"sacct", "salloc", "sbatch", "scancel", "scontrol", "sdiag", "seff", "sinfo", "sprio", "squeue", "sreport", "srun", "sstat"}
 }

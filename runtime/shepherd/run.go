@@ -35,6 +35,7 @@ type run struct {
 
 	clocks
 	memory memoryWatch
+	meter  meter
 }
 
 // tend runs a step to its end, and keeps the spool up to date.
@@ -91,6 +92,9 @@ func (r *run) supervise() {
 			r.killAll()
 		case <-r.memory.next:
 			r.checkMemory()
+		case <-r.meter.next:
+			r.sample()
+			r.planSample()
 		case <-r.patience:
 			r.over = true
 		case <-r.settled.C:
@@ -115,6 +119,8 @@ func (r *run) take(next message) {
 		r.obey(*order.Control)
 	case order.Signal != nil:
 		r.deliver(*order.Signal)
+	case next.attached != nil && order.Attach.Measure:
+		r.answerMeasure(next.attached)
 	case next.attached != nil && r.feed != nil:
 		r.feed.attach(next.attached, order.Attach.Received)
 	case next.attached != nil:
@@ -178,7 +184,7 @@ func (r *run) fail(err error) {
 func (r *run) conclude() {
 	r.empty, r.kill, r.memory.next = true, nil, nil
 	r.result.Ended = model.TimeOf(time.Now())
-	r.result.Usage.MaxRSSNode = r.Host.Node
+	r.concludeUsage()
 	if r.launch != nil {
 		r.launch.drain()
 		if len(r.launch.labellers) > 0 && !r.patiently(outputPatience, r.launch.labelling.Wait) {

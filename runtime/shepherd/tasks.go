@@ -39,6 +39,7 @@ func (r *run) start(l *launch) {
 	}
 	l.connect(r.feed, l.owner)
 	r.watchMemory()
+	r.planSample()
 	if r.control.Suspended {
 		r.stopAll()
 	}
@@ -98,8 +99,7 @@ func (r *run) reap() {
 	hadTasks := len(r.running) > 0
 	for {
 		var status unix.WaitStatus
-		var usage unix.Rusage
-		pid, err := unix.Wait4(-1, &status, unix.WNOHANG|unix.WALL, &usage)
+		pid, err := r.collect(&status)
 		if err != nil && r.runTaskEpilogs() {
 			continue
 		} else if err != nil {
@@ -108,7 +108,6 @@ func (r *run) reap() {
 		} else if pid == 0 {
 			break
 		}
-		r.result.Usage.Add(model.Usage{UserMicros: usage.Utime.Nano() / 1000, SystemMicros: usage.Stime.Nano() / 1000, MaxRSSBytes: usage.Maxrss << 10})
 		if t := r.running[pid]; t != nil {
 			delete(r.running, pid)
 			r.taskEnded(t, status)

@@ -136,3 +136,22 @@ func setAge(age *model.Age, text string) error {
 	}
 	return nil
 }
+
+// setGatherInterval reads SECONDS, or a list of KIND=SECONDS of which only task is measured.
+func setGatherInterval(field *model.Duration, text string) error {
+	var others []string
+	for _, item := range splitList(text) {
+		kind, seconds, named := strings.Cut(item, "=")
+		if !named {
+			kind, seconds = "task", item
+		}
+		if strings.EqualFold(kind, "task") {
+			if err := setSeconds(field, seconds); err != nil {
+				return err
+			}
+		} else if seconds != "0" {
+			others = append(others, item)
+		}
+	}
+	return withoutEffect(others)
+}

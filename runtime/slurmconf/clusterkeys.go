@@ -91,7 +91,7 @@ func clusterRows() []key[*cluster] {
 		acted("HealthCheckProgram", "", func(s c, v string) error { return setAbsolute(&s.Hooks.HealthCheck.Program, v) }),
 		lacking("InactiveLimit", "0").shown(seconds),
 		lacking("InteractiveStepOptions", "--interactive --preserve-env --pty $SHELL"),
-		lacking("JobAcctGatherFrequency", "30"),
+		acted("JobAcctGatherFrequency", "30", func(s c, v string) error { return setGatherInterval(&s.GatherInterval, v) }),
 		unneeded("JobAcctGatherType", "jobacct_gather/cgroup"),
 		lacking("JobAcctGatherParams", ""),
 		lacking("JobCompHost", "localhost"),

@@ -37,7 +37,7 @@ func TestDefaults(t *testing.T) {
 		Controllers: []model.Host{{Name: "head", Address: "10.0.0.1", Port: 6817}},
 		Dbd:         model.Host{Name: "head", Address: "10.0.0.1", Port: 6819},
 		SlurmUser:   "root", FirstJobID: 1, MaxJobID: 67043328, MaxJobCount: 5000000, MaxArraySize: 1001,
-		MaxStepCount: 40000, MinJobAge: 300, KillWait: 30, SlurmdTimeout: 300,
+		MaxStepCount: 40000, MinJobAge: 300, KillWait: 30, GatherInterval: 30, SlurmdTimeout: 300,
 		JobRequeue: true, WholeCores: true, TrackMemory: true, Multifactor: true,
 		PropagateLimits: []int{0, 1, 2, 3, 4, 5, 6, 7, 8, 9}, MailProg: "/bin/mail",
 	})

@@ -22,10 +22,12 @@ const (
 
 // The flags.
 const (
-	Drain NodeState = 8 << iota
+	Reserved NodeState = 8 << iota
+	Drain
 	Completing
 	NotResponding
 	Fail
+	Maintenance
 )
 
 // StateOf returns a node's state.
@@ -42,7 +44,7 @@ func StateOf(node *model.Node) NodeState {
 		state = Allocated
 	}
 	return state | Drain.when(node.Drain) | Completing.when(node.Completing > 0) |
-		NotResponding.when(node.NotResponding) | Fail.when(node.Fail)
+		NotResponding.when(node.NotResponding) | Fail.when(node.Fail) | Reserved.when(node.Reserved) | Maintenance.when(node.Maintenance)
 }
 
 func (s NodeState) when(condition bool) NodeState {
@@ -53,7 +55,7 @@ func (s NodeState) when(condition bool) NodeState {
 }
 
 // Base returns the state without its flags.
-func (s NodeState) Base() NodeState { return s & (Drain - 1) }
+func (s NodeState) Base() NodeState { return s & (Reserved - 1) }
 
 // Has reports whether any of the flags is set.
 func (s NodeState) Has(flags NodeState) bool { return s&flags != 0 }
@@ -63,11 +65,11 @@ func (s NodeState) Busy() bool { return s.Base() >= Allocated || s.Has(Completin
 
 // Words lists the base state and the flags: IDLE, DRAIN.
 func (s NodeState) Words() []string {
-	words := []string{[Drain]string{"UNKNOWN", "DOWN", "IDLE", "ALLOCATED", "MIXED"}[s.Base()]}
+	words := []string{[Reserved]string{"UNKNOWN", "DOWN", "IDLE", "ALLOCATED", "MIXED"}[s.Base()]}
 	for _, flag := range [...]struct {
 		bit  NodeState
 		word string
-	}{{Completing, "COMPLETING"}, {Drain, "DRAIN"}, {Fail, "FAIL"}, {NotResponding, "NOT_RESPONDING"}} {
+	}{{Completing, "COMPLETING"}, {Drain, "DRAIN"}, {Fail, "FAIL"}, {Maintenance, "MAINTENANCE"}, {Reserved, "RESERVED"}, {NotResponding, "NOT_RESPONDING"}} {
 		if s.Has(flag.bit) {
 			words = append(words, flag.word)
 		}
@@ -92,6 +94,8 @@ func (s NodeState) AppendShort(b []byte) []byte {
 
 func (s NodeState) names() (long, short string) {
 	switch base := s.Base(); {
+	case s.Has(Maintenance) && !s.Has(Drain) && base != Down && base < Allocated:
+		return "maint", "maint"
 	case s.Has(Drain) && s.Busy():
 		return "draining", "drng"
 	case s.Has(Drain):
@@ -106,6 +110,8 @@ func (s NodeState) names() (long, short string) {
 		return "allocated", "alloc"
 	case s.Has(Completing):
 		return "completing", "comp"
+	case base == Idle && s.Has(Reserved):
+		return "reserved", "resv"
 	case base == Idle:
 		return "idle", "idle"
 	case base == Mixed:
@@ -115,10 +121,12 @@ func (s NodeState) names() (long, short string) {
 }
 
 func (s NodeState) appendSuffix(b []byte) []byte {
-	switch {
+	switch long, _ := s.names(); {
+	case s.Has(Maintenance) && long != "maint":
+		return append(b, '$')
 	case s.Has(NotResponding):
 		return append(b, '*')
-	case s == Allocated|Completing:
+	case s&^Reserved == Allocated|Completing:
 		return append(b, '+')
 	}
 	return b

@@ -6,6 +6,7 @@ import (
 
 	"cluster/runtime/commands/describe"
 	"cluster/runtime/commands/format"
+	"cluster/runtime/commands/usagefields"
 	"cluster/runtime/model"
 )
 
@@ -49,16 +50,6 @@ func ofStep(add appender) appender {
 		}
 		return add(b, r)
 	}
-}
-
-// measured leaves a field empty but on the lines of steps that have ended, and so have reported their usage.
-func measured(add appender) appender {
-	return ofStep(func(b []byte, r *row) []byte {
-		if r.step.State == model.Running {
-			return b
-		}
-		return add(b, r)
-	})
 }
 
 func jobText(text func(*model.Job) string) appender {
@@ -178,16 +169,20 @@ func outcomeFields() []field {
 
 func usageFields() []field {
 	total := func(r *row) int64 { return r.usage.UserMicros + r.usage.SystemMicros }
-	return []field{
+	return append([]field{
 		{Name: "UserCPU", Width: 10, Help: "processor time in user mode", Append: processorTime(func(r *row) int64 { return r.usage.UserMicros })},
 		{Name: "SystemCPU", Width: 10, Help: "processor time in the kernel", Append: processorTime(func(r *row) int64 { return r.usage.SystemMicros })},
 		{Name: "TotalCPU", Width: 10, Help: "UserCPU plus SystemCPU", Append: processorTime(total)},
-		{Name: "AveCPU", Width: 10, Help: "a finished step's TotalCPU for each task", Append: measured(duration(func(r *row) model.Duration {
-			return model.Duration(total(r) / 1e6 / int64(max(r.step.Tasks, 1)))
-		}))},
-		{Name: "MaxRSS", Width: 10, Help: "a finished step's peak memory", Append: measured(appendMaxRSS)},
-		{Name: "MaxRSSNode", Width: 10, Help: "the node of MaxRSS", Append: measured(format.Text(func(r *row) string { return r.usage.MaxRSSNode }))},
+	}, usagefields.Table(consumption)...)
+}
+
+// consumption has tasks only on the line of a step that has ended, and so has reported its usage.
+func consumption(r *row) usagefields.Source {
+	source := usagefields.Source{Unit: r.unit, NoConvert: r.noConvert}
+	if r.step != nil && r.step.State != model.Running {
+		source.Tasks = r.step.Usage.Tasks
 	}
+	return source
 }
 
 // emptyFields are Slurm's fields for what is not recorded here. They keep their columns, so that a script
@@ -198,16 +193,7 @@ func emptyFields() (table []field) {
 		width int
 		names string
 	}{
-		{8, "MaxPages ReservationId"},
-		{10, "AveCPUFreq AvePages AveRSS AveVMSize MaxRSSTask MaxVMSize MinCPU MinCPUNode MinCPUTask"},
-		{12, "MaxDiskRead MaxDiskWrite MaxPagesNode McsLabel"},
-		{14, "AveDiskRead AveDiskWrite ConsumedEnergy MaxPagesTask MaxVMSizeNode MaxVMSizeTask " +
-			"TRESUsageInAve TRESUsageInMax TRESUsageInMin TRESUsageInTot"},
-		{15, "MaxDiskReadNode MaxDiskReadTask TRESUsageOutAve TRESUsageOutMax TRESUsageOutMin TRESUsageOutTot"},
-		{16, "BlockID MaxDiskWriteNode MaxDiskWriteTask"},
-		{17, "ConsumedEnergyRaw"},
-		{18, "TRESUsageInMaxNode TRESUsageInMaxTask TRESUsageInMinNode TRESUsageInMinTask"},
-		{19, "Container TRESUsageOutMaxNode TRESUsageOutMaxTask TRESUsageOutMinNode TRESUsageOutMinTask"},
+		{8, "ReservationId"}, {10, "AveCPUFreq"}, {12, "McsLabel"}, {14, "ConsumedEnergy"}, {16, "BlockID"}, {17, "ConsumedEnergyRaw"}, {19, "Container"},
 	} {
 		for name := range strings.FieldsSeq(group.names) {
 			table = append(table, field{Name: name, Width: group.width, Help: "not recorded: always empty", Append: nothing})

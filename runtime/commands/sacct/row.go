@@ -2,7 +2,6 @@ package sacct
 
 import (
 	"cmp"
-	"strconv"
 
 	"cluster/runtime/commands/describe"
 	"cluster/runtime/commands/history"
@@ -228,28 +227,6 @@ func appendCPU(b []byte, micros int64) []byte {
 	b = seconds.Append(b)
 	b = append(b[:start], b[start+len("00:"):]...)
 	return append(b, '.', byte('0'+millis/100), byte('0'+millis/10%10), byte('0'+millis%10))
-}
-
-// appendMaxRSS counts in kibibytes, where other sizes start at mebibytes.
-func appendMaxRSS(b []byte, r *row) []byte {
-	const units = "KMGTP"
-	size, unit := float64(r.usage.MaxRSSBytes>>10), 0
-	switch {
-	case r.noConvert || size == 0:
-		return describe.AppendInt(b, r.usage.MaxRSSBytes)
-	case r.unit == describe.AutoUnit && r.usage.MaxRSSBytes%(1<<20) == 0:
-		return r.unit.AppendSize(b, model.MiB(r.usage.MaxRSSBytes>>20))
-	case r.unit == describe.AutoUnit && size > 1024 && int64(size)%512 == 0:
-		size, unit = size/1024, 1
-	}
-	for ; r.unit != describe.AutoUnit && units[unit] != byte(r.unit); unit++ {
-		size /= 1024
-	}
-	decimals := 0
-	if size != float64(int64(size)) {
-		decimals = 2
-	}
-	return append(strconv.AppendFloat(b, size, 'f', decimals, 64), units[unit])
 }
 
 // streams returns the patterns of a batch job's files. Like Slurm, it has one for errors only if the job named it.

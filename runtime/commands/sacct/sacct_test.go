@@ -36,7 +36,9 @@ func records(start model.Time) []model.Record {
 	step := func(id model.StepID, name string, state model.JobState, code uint8) model.Record {
 		return model.Record{Serial: 1, Step: &model.Step{ID: id, Name: name, State: state, Exit: model.ExitStatus{Code: code},
 			Started: start + 10, Ended: start + 70, Shares: shares, NodeList: "n1", Tasks: 2,
-			Usage: model.Usage{UserMicros: 1_250_000, SystemMicros: 3000, MaxRSSBytes: 1500 << 10}}}
+			Usage: model.Usage{UserMicros: 1_250_000, SystemMicros: 3000, Tasks: &model.TaskUsage{
+				Count: 1, CPU: model.Spread{Total: 1_253_000}, RSS: model.Spread{Max: model.Reading{Value: 1500 << 10}},
+			}}}}
 	}
 	waiting, _ := model.ParseTaskSet("1-3")
 	return []model.Record{

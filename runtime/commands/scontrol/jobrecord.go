@@ -72,6 +72,9 @@ func (p *page) jobTimes(job *model.Job) {
 	p.line("AccrueTime=%s", p.time(accrues, unknown))
 	p.line("StartTime=%s EndTime=%s Deadline=%s",
 		p.time(describe.StartTime(job, now), unknown), p.time(describe.EndTime(job, now), unknown), p.time(spec.Deadline, "N/A"))
+	if at := describe.PreemptTime(job); at != 0 {
+		p.line("PreemptEligibleTime=%s PreemptTime=%s", p.time(job.Started, "None"), p.time(at, "None"))
+	}
 	p.line("SuspendTime=%s SecsPreSuspend=%d LastSchedEval=%s Scheduler=%s",
 		p.time(job.SuspendedAt, "None"), ranBefore, p.time(describe.LastScheduled(job), unknown), scheduler)
 }

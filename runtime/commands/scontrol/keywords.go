@@ -100,7 +100,6 @@ const (
 	noBurstBuffers = "there are no burst buffers"
 	noFederation   = "there is no federation"
 	noPower        = "there is no power management"
-	noReservations = "there are no reservations"
 	noTopology     = "there is no network topology"
 	useConfig      = "change the inventory and run cluster apply"
 	useJournal     = "the daemons log to the journal"

@@ -44,6 +44,7 @@ func partitionKeys() keywords[partitionValue] {
 		{names: "Nodes", help: "its nodes; += and -= add and remove some", do: anyText},
 		{names: "OverS.ubscribe Sh.ared", help: "NO, or EXCLUSIVE for whole nodes", do: aSharing},
 		{names: "OverT.imeLimit", help: "minutes that jobs may run past their limits", do: orUnlimited(aNumber(maxShort))},
+		{names: "Pre.emptMode", help: "what becomes of its jobs when they are preempted: OFF, CANCEL, REQUEUE or SUSPEND", do: anyText},
 		{names: "Pri.ority", help: "sets both of the next two", do: aNumber(maxShort)},
 		{names: "PriorityJ.obFactor", help: "its weight in a job's priority", do: aNumber(maxShort)},
 		{names: "PriorityT.ier", help: "jobs of a higher tier start first", do: aNumber(maxShort)},
@@ -53,10 +54,9 @@ func partitionKeys() keywords[partitionValue] {
 		{names: "CpuBind", refused: "partitions have no default binding"},
 		{names: "ExclusiveT.opo", refused: noTopology},
 		{names: "MaxCPUsPerS.ocket", refused: "use MaxCPUsPerNode"},
-		{names: "Pre.emptMode", refused: "there is no preemption"},
 		{names: "P.owerDownOnIdle", refused: noPower},
 		{names: "QOS", refused: "a partition has no quality of service"},
-		{names: "Req.Resv", refused: noReservations},
+		{names: "Req.Resv", refused: "use a QOS with the flag RequiresReservation"},
 		{names: "T.RESBillingWeights", refused: "a job is billed for its CPUs"},
 	}
 }

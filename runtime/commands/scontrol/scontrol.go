@@ -41,6 +41,8 @@ func Manual() cli.Manual {
 		jobKeys().list("Keys of `update JobId=`", "Key"),
 		nodeKeys().list("Keys of `update NodeName=`", "Key"),
 		partitionKeys().list("Keys of `create` and `update PartitionName=`", "Key"),
+		reservationKeys().list("Keys of `create` and `update ReservationName=`", "Key"),
+		reservationFlags().list("Flags of a reservation", "Flag"),
 	}}
 }
 

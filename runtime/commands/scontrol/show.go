@@ -25,7 +25,7 @@ func entities() keywords[shower] {
 		{names: "li.censes", help: "licenses and their use", do: (*session).showLicenses},
 		{names: "n.odes", help: "nodes", do: (*session).showNodes},
 		{names: "pa.rtitions pa.rtitionname", help: "partitions", do: (*session).showPartitions},
-		{names: "r.eservations r.eservationname", help: "reservations, of which there are none", do: (*session).showReservations},
+		{names: "r.eservations r.eservationname", help: "reservations", do: (*session).showReservations},
 		{names: "st.eps", help: "running steps", do: (*session).showSteps},
 
 		{names: "a.liases", refused: "each host is one node"},

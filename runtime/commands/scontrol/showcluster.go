@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"cluster/runtime/commands/cli"
+	"cluster/runtime/commands/describe"
 	"cluster/runtime/commands/slurmjson"
 	"cluster/runtime/model"
 	"cluster/runtime/paths"
@@ -74,6 +75,7 @@ func (s *session) showLicenses(name *string) error {
 			shown.Total, shown.Used = append(shown.Total, license), append(shown.Used, model.License{Name: license.Name, Count: all.Used[i].Count})
 		}
 	}
+	shown.Reserved = all.Reserved
 	byName := func(a, b model.License) int { return strings.Compare(a.Name, b.Name) }
 	slices.SortFunc(shown.Total, byName)
 	slices.SortFunc(shown.Used, byName)
@@ -89,19 +91,10 @@ func (s *session) showLicenses(name *string) error {
 	p := page{session: s}
 	for i, license := range shown.Total {
 		used := shown.Used[i].Count
-		p.add("LicenseName=%s%sTotal=%d Used=%d Free=%d Reserved=0 Remote=no\n", license.Name, gap, license.Count, used, max(license.Count-used, 0))
+		p.add("LicenseName=%s%sTotal=%d Used=%d Free=%d Reserved=%d Remote=no\n",
+			license.Name, gap, license.Count, used, max(license.Count-used, 0), describe.ReservedCount(&shown, license.Name))
 	}
 	return p.flush()
-}
-
-func (s *session) showReservations(name *string) error {
-	switch {
-	case s.json:
-		return s.withClusterName(func(name string) error { return slurmjson.Reservations(s.Command, name) })
-	case name != nil:
-		return s.notFound("Reservation", *name)
-	}
-	return s.remark("No reservations in the system")
 }
 
 func (s *session) withClusterName(use func(name string) error) error {

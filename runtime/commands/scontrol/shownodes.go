@@ -112,6 +112,7 @@ func (p *page) node(node shownNode, cluster *wire.Cluster) {
 	}
 	p.lineIf("Comment=%s", node.Comment)
 	p.lineIf("Extra=%s", node.Extra)
+	p.lineIf("ReservationName=%s", node.Reservation)
 	p.end()
 }
 

@@ -67,7 +67,7 @@ func (p *page) partition(info wire.PartitionInfo, list *wire.NodeList) {
 	p.line("Nodes=%s", orNull(part.Nodes))
 	p.line("PriorityJobFactor=%d PriorityTier=%d RootOnly=%s ReqResv=NO OverSubscribe=%s",
 		part.PriorityJobFactor, part.PriorityTier, yesNo(part.RootOnly), describe.PartitionOverSubscribe(part))
-	p.line("OverTimeLimit=%s PreemptMode=OFF", overTime)
+	p.line("OverTimeLimit=%s PreemptMode=%s", overTime, info.PreemptMode)
 	p.line("State=%s TotalCPUs=%d TotalNodes=%d SelectTypeParameters=NONE", part.State, total.CPUs, len(info.Nodes))
 	p.line("JobDefaults=%s", orNull(string(describe.AppendJobDefaults(nil, part))))
 	p.line("Def%s Max%s", memoryLimit(part.DefaultMemory), memoryLimit(part.MaxMemory))

@@ -32,7 +32,7 @@ func (s *session) update(args []string) error {
 	case names("step.id"):
 		return unsupported("update StepId", "a step keeps the time limit that it started with")
 	case names(reservationEntity):
-		return unsupported("update ReservationName", noReservations)
+		return s.changeReservation(args, false)
 	case names(nodeEntity):
 		return s.updateNodes(args)
 	case names(partitionEntity):
@@ -49,10 +49,13 @@ func (s *session) update(args []string) error {
 }
 
 func (s *session) create(args []string) error {
+	for _, arg := range args { // wherever it stands, since Nodes and PartitionName are also its keys
+		if a, _ := parseAssignment(arg); abbreviates(a.key, reservationEntity) {
+			return s.changeReservation(args, true)
+		}
+	}
 	for _, arg := range args {
 		switch a, _ := parseAssignment(arg); {
-		case abbreviates(a.key, reservationEntity):
-			return unsupported("create ReservationName", noReservations)
 		case abbreviates(a.key, nodeEntity):
 			return unsupported("create NodeName", "use cluster add-node")
 		case abbreviates(a.key, partitionEntity):
@@ -71,7 +74,7 @@ func (s *session) delete(args []string) error {
 	}
 	switch {
 	case abbreviates(entity, reservationEntity):
-		return unsupported("delete ReservationName", noReservations)
+		return s.deleteReservation(args[0], name)
 	case abbreviates(entity, nodeEntity):
 		return unsupported("delete NodeName", "use cluster remove-node")
 	case abbreviates(entity, partitionEntity):

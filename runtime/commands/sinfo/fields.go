@@ -59,7 +59,9 @@ func partitionFields() []field {
 			Compare: func(a, b *group) int {
 				return cmp.Compare(a.partition.PriorityJobFactor, b.partition.PriorityJobFactor)
 			}},
-		{Letter: 'M', Name: "PreemptMode", Header: "PREEMPT_MODE", Help: "always OFF", Append: format.Fixed[*group]("OFF")},
+		{Letter: 'M', Name: "PreemptMode", Header: "PREEMPT_MODE", Help: "what becomes of its jobs when they are preempted",
+			Append:  format.Text(func(g *group) string { return g.preemptMode.String() }),
+			Compare: func(a, b *group) int { return cmp.Compare(a.preemptMode, b.preemptMode) }},
 	}
 }
 

@@ -12,11 +12,12 @@ import (
 
 // group is a line of the table: nodes that the printed fields do not tell apart.
 type group struct {
-	partition *model.Partition // that of the first node found
-	position  int              // of that partition in the configuration
-	nodes     []*model.Node    // none on the line of a partition with no node to show
-	first     *model.Node      // the first node found, or a blank one
-	clock     *describe.Clock
+	partition   *model.Partition  // that of the first node found
+	position    int               // of that partition in the configuration
+	preemptMode model.PreemptMode // of that partition
+	nodes       []*model.Node     // none on the line of a partition with no node to show
+	first       *model.Node       // the first node found, or a blank one
+	clock       *describe.Clock
 }
 
 // grouping tells when two nodes with different values of a field go on different lines.
@@ -54,7 +55,7 @@ func groupNodes(o *options, list *wire.NodeList, layout format.Layout[*group], c
 			continue
 		}
 		before := len(groups)
-		single := group{partition: info.Partition, position: position, clock: clock}
+		single := group{partition: info.Partition, position: position, preemptMode: info.PreemptMode, clock: clock}
 		for _, i := range info.Nodes {
 			single.first, single.nodes = list.Nodes[i], list.Nodes[i:i+1:i+1]
 			if !o.showsNode(single.first) {

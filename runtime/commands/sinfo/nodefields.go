@@ -43,7 +43,8 @@ func stateFields() []field {
 			Append: func(b []byte, g *group) []byte {
 				return describe.OrElse(describe.AppendGresUsed(b, g.first), len(b), describe.Null)
 			}},
-		{Letter: 'i', Name: "Reservation", Header: "RESERVATION", Help: "always empty", Append: format.Fixed[*group]("")},
+		{Letter: 'i', Name: "Reservation", Header: "RESERVATION", Help: "the reservation that has the nodes now",
+			Append: format.Text(func(g *group) string { return g.first.Reservation })},
 	}
 }
 

@@ -3,7 +3,6 @@ package sinfo
 
 import (
 	"cmp"
-	"io"
 	"slices"
 	"strings"
 
@@ -34,13 +33,12 @@ func run(c *cli.Command) error {
 		layout, _ = fields.ParseLetters(o.standardFormat())
 	}
 	return o.Run(c, func(page *listing.Page) error {
+		if o.reservations {
+			return printReservations(c, o, &page.Clock)
+		}
 		var list wire.NodeList
 		if err := c.Client.Call(&wire.ListNodes{}, &list); err != nil {
 			return cli.Refusal("slurm_load_partitions", err)
-		}
-		if o.reservations {
-			_, err := io.WriteString(c.Stdout, "No reservations in the system\n")
-			return err
 		}
 		groups := groupNodes(o, &list, layout, &page.Clock)
 		slices.SortStableFunc(groups, order.Compare)

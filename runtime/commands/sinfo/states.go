@@ -42,7 +42,7 @@ func namedStates() []namedState {
 		{"drained", func(s describe.NodeState) bool { return s.Has(describe.Drain) && !s.Busy() }},
 		{"draining drng", func(s describe.NodeState) bool { return s.Has(describe.Drain) && s.Busy() }},
 		{"no_respond", flag(describe.NotResponding)},
-		{"reserved resv", never},
+		{"reserved resv", flag(describe.Reserved)},
 		{"planned plnd", never},
 		{"blocked npc perfctrs", never},
 		{"cloud", never},
@@ -52,7 +52,7 @@ func namedStates() []namedState {
 		{"power_down", never},
 		{"powering_up", never},
 		{"fail", flag(describe.Fail)},
-		{"maint", never},
+		{"maint", flag(describe.Maintenance)},
 		{"reboot reboot_requested", never},
 		{"reboot^ reboot_issued", never},
 	}

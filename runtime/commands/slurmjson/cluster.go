@@ -60,13 +60,9 @@ func Licenses(c *cli.Command, cluster string, all *wire.LicenseList) error {
 	for i, total := range all.Total {
 		used := all.Used[i].Count
 		items[i] = license{LicenseName: total.Name, Total: total.Count, Used: used, Free: max(total.Count-used, 0)}
+		items[i].Reserved = int(describe.ReservedCount(all, total.Name))
 	}
 	return begin(c, cluster, "licenses", slices.Values(items), "").updated().end()
-}
-
-// Reservations prints the document of scontrol show reservations, on a cluster that has none.
-func Reservations(c *cli.Command, cluster string) error {
-	return begin(c, cluster, "reservations", slices.Values([]none{}), "").updated().end()
 }
 
 // Ping prints the document of scontrol ping, for a controller that answered.

@@ -48,10 +48,18 @@ type document struct {
 
 const indent = "  "
 
+// open starts a document, up to the value of its first member.
+func open(c *cli.Command, cluster, key string) *document {
+	d := &document{command: c, cluster: cluster, out: bufio.NewWriterSize(c.Stdout, 64<<10)}
+	d.text("{\n" + indent + `"` + key + `": `)
+	return d
+}
+
 // begin starts a document with its list. If that is empty, the document will carry the warning ifEmpty.
 func begin[T any](c *cli.Command, cluster, key string, items iter.Seq[T], ifEmpty string) *document {
-	d := &document{command: c, cluster: cluster, out: bufio.NewWriterSize(c.Stdout, 64<<10), warning: ifEmpty}
-	d.text("{\n" + indent + `"` + key + `": [`)
+	d := open(c, cluster, key)
+	d.warning = ifEmpty
+	d.text("[")
 	separator, end := "\n", "]"
 	for item := range items {
 		d.text(separator + indent + indent)

@@ -69,6 +69,7 @@ func (j *job) setIdentity(from *model.Job) {
 		}
 	}
 	j.UserID, j.UserName, j.GroupID, j.GroupName = from.Owner.UID, from.Owner.User, from.Owner.GID, from.Owner.Group
+	j.PreemptTime = set(describe.PreemptTime(from))
 	spec, streams := from.Spec, describe.Streams(from)
 	j.AllocatingNode, j.BatchFlag, j.Command, j.CurrentWorkingDirectory = spec.SubmitHost, spec.Batch, spec.Command, spec.WorkDir
 	j.StandardInput = describe.StreamPath(from, streams.Stdin)

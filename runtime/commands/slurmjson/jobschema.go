@@ -92,7 +92,7 @@ type job struct {
 	Power                    struct {
 		Flags none `json:"flags"`
 	} `json:"power"`
-	PreemptTime             zero      `json:"preempt_time"`
+	PreemptTime             number    `json:"preempt_time"`
 	PreemptableTime         zero      `json:"preemptable_time"`
 	PreSusTime              number    `json:"pre_sus_time"`
 	Hold                    bool      `json:"hold"`

@@ -23,6 +23,8 @@ func timeFields() []jobField {
 			Compare: func(a, b *jobRow) int { return cmp.Compare(a.start, b.start) }},
 		{Letter: 'e', Name: "EndTime", Header: "END_TIME", Help: "when it ended, or when its time limit will end it",
 			Append: appendEnd, Compare: func(a, b *jobRow) int { return cmp.Compare(a.end(), b.end()) }},
+		{Name: "PreemptTime", Header: "PREEMPT_TIME", Help: "when it was chosen to make way for another job",
+			Append: func(b []byte, r *jobRow) []byte { return r.in.appendTime(b, describe.PreemptTime(r.Job)) }},
 		{Name: "Deadline", Header: "DEADLINE", Help: "when it must have ended",
 			Append: func(b []byte, r *jobRow) []byte { return r.in.appendTime(b, r.Spec.Deadline) }},
 	}

@@ -42,7 +42,6 @@ func unusedFields() []jobField {
 		{0, "NTPerBoard", "NTASKS_PER_BOARD", "0"},
 		{0, "Origin", "ORIGIN", "NA"},
 		{0, "OriginRaw", "ORIGIN_RAW", "NA"},
-		{0, "PreemptTime", "PREEMPT_TIME", notApplicable},
 		{0, "Profile", "PROFILE", "NotSet"},
 		{0, "Reboot", "REBOOT", "0"},
 		{0, "ReqSwitch", "REQ_SWITCH", "0"},

@@ -28,6 +28,8 @@ type Submitter struct {
 	Draft bool
 	// Stays marks a change that keeps the job's partitions, which it was let into before.
 	Stays bool
+	// Reservation is the one that the job names, if there is such a one.
+	Reservation *site.Reservation
 }
 
 // Admit turns a request into a job, without its ID. It takes spec over.
@@ -37,6 +39,9 @@ func Admit(s *site.Site, spec *model.JobSpec, owner model.Owner, by Submitter, n
 		Partition: spec.Partition, Requeue: spec.Batch && spec.Requeue.Or(s.Settings.JobRequeue),
 	}
 	spec.TimeGranted = false
+	if r := by.Reservation; r != nil && job.Partition == "" && s.Partition(r.Partition) != nil {
+		job.Partition = r.Partition
+	}
 	if spec.Hold {
 		job.Hold, by.Draft = model.HeldByUser, true
 	}
@@ -80,10 +85,10 @@ func Resolve(s *site.Site, job *model.Job, by Submitter) error {
 	if err != nil {
 		return err
 	}
-	if _, known := s.Resolve(job.Spec.Resources.NodeList); known && job.Spec.Reservation != "" {
-		return model.CodeInvalidReservation.Err() // an unknown node is refused below, which Slurm does first
-	}
 	if err := resolveAccount(s, job); err != nil {
+		return err
+	}
+	if err := checkReservation(s, job, by); err != nil {
 		return err
 	}
 	first, open := partitions[0], job.Spec.TimeLimit == 0
@@ -96,7 +101,7 @@ func Resolve(s *site.Site, job *model.Job, by Submitter) error {
 	if excluded, known := s.Resolve(job.Spec.Resources.Exclude); known && len(excluded) > 0 {
 		job.Spec.Resources.Exclude = s.HostList(excluded) // shown in the nodes' order, as in Slurm
 	}
-	licenses, err := readLicenses(s.Settings, job.Spec.Licenses)
+	licenses, err := ReadLicenses(s.Settings, job.Spec.Licenses)
 	if err != nil {
 		return err
 	}
@@ -182,7 +187,8 @@ func readArray(settings *model.Settings, spec *model.JobSpec) (*model.Array, err
 	return array, nil
 }
 
-func readLicenses(settings *model.Settings, text string) (licenses []model.License, err error) {
+// ReadLicenses reads a list such as matlab:2,ansys, and refuses more than the cluster has.
+func ReadLicenses(settings *model.Settings, text string) (licenses []model.License, err error) {
 	for item := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == ',' || r == ';' }) {
 		license := model.License{Name: item, Count: 1}
 		if i := strings.IndexAny(item, ":="); i >= 0 {

@@ -87,7 +87,7 @@ func (c *candidate) within(nodes placement.Nodes) placement.Nodes {
 		return nodes
 	}
 	return func(position int) *model.NodeUse {
-		if !c.reservation.Has(position) {
+		if !c.reservation.Offers(position) {
 			return nil
 		}
 		return nodes(position)
@@ -138,7 +138,7 @@ func (p *pass) checkService(c *candidate) admission.Verdict {
 // barring returns a reservation that keeps a job off a node for some of a span of time, or nil.
 func (p *pass) barring(c *candidate, position int, start, end model.Time) *site.Reservation {
 	for _, r := range p.View.Reservations {
-		if r != c.reservation && (c.reservation == nil || r.Maintenance) && r.Has(position) && r.During(start, end) {
+		if r != c.reservation && (c.reservation == nil || r.Maintenance || !c.reservation.Has(position)) && r.Has(position) && r.During(start, end) {
 			return r
 		}
 	}

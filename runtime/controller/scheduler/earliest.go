@@ -57,7 +57,7 @@ func (p *pass) leastOf(c *candidate) []placement.Least {
 	if c.least == nil {
 		c.least = make([]placement.Least, len(c.front.partition.Members))
 		for i, position := range c.front.partition.Members {
-			if p.inService(position) && (c.reservation == nil || c.reservation.Has(position)) {
+			if p.inService(position) && (c.reservation == nil || c.reservation.Offers(position)) {
 				c.least[i] = c.demand.Least(position)
 			}
 		}

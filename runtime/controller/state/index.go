@@ -26,6 +26,7 @@ func (s *State) put(job *model.Job) {
 		s.noteEnd(job)
 	}
 	s.reindex(old, job)
+	countChange(&s.effects.Jobs, old, job)
 	s.Usage.Charge(old, job, s.terms(s.now))
 	if old != nil && live(old) && live(job) && (old.Ended != job.Ended || old.State != job.State || old.Preemption != job.Preemption) {
 		for i := range job.Shares { // a node's record stands for its future too, which the scheduler keeps by it

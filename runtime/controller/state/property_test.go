@@ -64,7 +64,7 @@ func (s *simulation) submit(t *rapid.T) {
 	spec := model.JobSpec{
 		Name: sometimes(t, "name", "x"), Partition: sometimes(t, "partition", "top", "all,top"),
 		Array: sometimes(t, "array", "0-3", "1-9:2%2", "2"), Licenses: sometimes(t, "licenses", "lic", "lic:3"),
-		Hold: rapid.IntRange(0, 9).Draw(t, "hold") == 9, KillOnInvalidDep: model.Yes,
+		Hold: rapid.IntRange(0, 9).Draw(t, "hold") == 9, KillOnInvalidDep: model.Yes, Reservation: sometimes(t, "reservation", "r"),
 		Dependency: sometimes(t, "dependency", "singleton", "afterok:%d", "aftercorr:%d", "afterany:%d_2", "after:%d+1", "afternotok:%d"),
 		Resources: model.Resources{
 			MinNodes: sometimes(t, "nodes", 1, 2, 3), Tasks: sometimes(t, "tasks", 3, 8), CPUsPerTask: sometimes(t, "cpus", 2, 3),
@@ -114,7 +114,7 @@ func (s *simulation) actions() map[string]func(*rapid.T) {
 	someNode := func(t *rapid.T) string { return rapid.SampledFrom([]string{"n1", "n2", "n3", "n4"}).Draw(t, "node") }
 	return map[string]func(*rapid.T){
 		"": s.checkAllocation, "submit": s.submit, "submit more": s.submit, "change": s.change,
-		"schedule": func(*rapid.T) { s.Schedule() },
+		"schedule": s.schedule, "reserve": s.reserve,
 		"plan now and commit later": func(*rapid.T) {
 			if s.stalePlan != nil {
 				s.Apply(&state.Command{Start: s.stalePlan})
@@ -218,6 +218,7 @@ func (s *simulation) drain(t *rapid.T) {
 	for _, node := range s.View.Site.Nodes {
 		s.Boot(node.Name)
 	}
+	s.Advance(model.Hour) // past the reservations
 	unfinished := func(job *model.Job) bool { return !job.Finished() }
 	for idle := 0; len(s.Jobs(unfinished)) > 0; idle++ {
 		if idle > 20 {

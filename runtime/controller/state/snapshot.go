@@ -43,6 +43,9 @@ func (snap *Snapshot) Write(w io.Writer) (err error) {
 	}
 	write(Part{Head: head})
 	v.writeAccounts(write)
+	for _, r := range v.Reservations {
+		write(Part{Reservation: r.Reservation})
+	}
 	v.blobs.Scan(func(hash model.Hash, b blob) bool { return write(Part{Blob: &Blob{Hash: hash, Data: b.data}}) })
 	v.jobs.Scan(func(_ model.JobID, job *model.Job) bool { return write(Part{Job: job}) })
 	v.steps.Scan(func(_ pair, step *model.Step) bool { return write(Part{Step: step}) })
@@ -94,6 +97,8 @@ func (s *State) restore(part *Part) {
 		s.Epoch, s.LastJobID, s.LastSerial, s.OutboxBase = h.Epoch, h.LastJobID, h.LastSerial, h.OutboxBase
 	case part.Accounts != nil || part.Entry != nil:
 		s.restoreAccounts(part)
+	case part.Reservation != nil:
+		s.Reservations = append(s.Reservations, s.Site.Reserve(part.Reservation))
 	case part.Blob != nil:
 		s.blobs.Set(part.Blob.Hash, blob{data: part.Blob.Data})
 	case part.Job != nil:

@@ -7,6 +7,7 @@ import (
 
 	"cluster/runtime/controller/accounts"
 	"cluster/runtime/model"
+	"cluster/runtime/wire"
 )
 
 // ReplyLifetime is how long a request's result is remembered for its retries.
@@ -41,6 +42,7 @@ type Effects struct {
 	Configured  bool
 	Configuring []*model.Job // jobs that wait for PrologSlurmctld
 	Ended       []*model.Job // attempts that are over, if a hook or the completion log wants them
+	Jobs        wire.JobCounts
 }
 
 // Notice says that what a node should be doing about an attempt has changed.
@@ -97,7 +99,7 @@ func (s *State) Publish() (*View, Effects) {
 	view.lenders, view.licensees = s.lenders.Copy(), s.licensees.Copy()
 	view.Outbox = slices.Clip(s.Outbox)
 	first, _ := s.timers.Min()
-	view.NextDue = first.due
+	view.NextDue = earlier(first.due, s.nextReservationEvent())
 	s.sharedNodes, s.effects = true, Effects{}
 	return &view, effects
 }
@@ -163,7 +165,10 @@ func (s *State) run(c *Command) (result Result) {
 		s.clearUsage()
 	case c.EndProlog != nil:
 		s.endProlog(c.EndProlog)
+	case c.Reserve != nil:
+		result.Name, err = s.reserve(c.Reserve)
 	case c.Tick != nil:
+		s.tickReservations()
 		s.tick()
 	case c.TrimOutbox != nil:
 		s.trimOutbox(c.TrimOutbox.Through)

@@ -30,6 +30,7 @@ func (s *State) submit(c *Submit) (model.JobID, error) {
 	if c.Payload != nil {
 		job.Script, job.Env = s.store(c.Payload.Script), s.store(c.Payload.Env)
 	}
+	s.effects.Jobs.Submitted += tasksOf(job)
 	s.putWithDependencies(job)
 	return job.ID, nil
 }

@@ -29,7 +29,7 @@ func (s *State) update(job *model.Job, u *model.JobUpdate) model.Code {
 		return model.CodeTooLarge
 	}
 	if job.State == model.Pending && (changesRequest(u) || u.QOS != nil || u.TimeMin != nil) {
-		by := admission.Submitter{Admin: s.actor.Admin, Draft: true, Stays: u.Partition == nil}
+		by := admission.Submitter{Admin: s.actor.Admin, Draft: true, Stays: u.Partition == nil, Reservation: s.Reservation(job.Spec.Reservation)}
 		if err := admission.Resolve(s.Site, job, by); err != nil {
 			return model.CodeOf(err)
 		}

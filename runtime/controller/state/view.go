@@ -15,7 +15,7 @@ type View struct {
 	Config       *model.Config // as last read; nil before the first Configure
 	Configured   model.Time
 	Site         *site.Site
-	Epoch        uint64 // changes with Site
+	Epoch        uint64 // changes with Site and Reservations
 	Incarnation  string
 	Nodes        []*model.Node // by position in Site
 	Licenses     []model.License

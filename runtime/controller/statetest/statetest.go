@@ -86,7 +86,8 @@ func Encode(s *state.State) []byte {
 // Submission admits a batch job, and returns the command that queues it.
 func (c *Cluster) Submission(user model.UID, spec model.JobSpec) (*state.Command, error) {
 	spec.Batch = true
-	job, err := admission.Admit(c.View.Site, &spec, model.Owner{UID: user}, admission.Submitter{Admin: user == 0}, c.Now)
+	by := admission.Submitter{Admin: user == 0, Reservation: c.View.Reservation(spec.Reservation)}
+	job, err := admission.Admit(c.View.Site, &spec, model.Owner{UID: user, User: "u" + user.String()}, by, c.Now)
 	if err != nil {
 		return nil, err
 	}
