@@ -96,9 +96,10 @@ func Table(command Command) *getopt.Table[Options] {
 		Options: make([]getopt.Option[Options], 0, len(all)), Operands: "[SCRIPT [ARG...]]", InOrder: true,
 		Around: (*Options).apply,
 	}
-	if command == Srun {
+	switch command {
+	case Srun:
 		table.Operands = "PROGRAM [ARG...]"
-	} else if command == Salloc {
+	case Salloc:
 		table.Operands = "[COMMAND [ARG...]]"
 	}
 	for i := range all {
@@ -110,9 +111,10 @@ func Table(command Command) *getopt.Table[Options] {
 		if strings.HasPrefix(d.arg, "[") && strings.HasSuffix(d.arg, "]") {
 			option.Arg, option.Optional = d.arg[1:len(d.arg)-1], true
 		}
-		if command == Srun {
+		switch command {
+		case Srun:
 			option.Env = d.srunEnv
-		} else if command == Salloc {
+		case Salloc:
 			option.Env = d.sallocEnv()
 		}
 		if d.set == nil {

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"cluster/runtime/model"
 	"cluster/runtime/commands/spelling"
+	"cluster/runtime/model"
 )
 
 // ShellOptions are the options that only salloc has.

@@ -22,8 +22,8 @@ func (s *session) readPrograms() error {
 		return s.invalidPrograms(err)
 	}
 	r := &s.o.Spec.Resources
-	if named := s.programs.Tasks(); r.TasksPerNode == 0 && !s.o.Typed("ntasks") && named > 0 {
-		r.Tasks = named
+	if r.Tasks == 0 && r.TasksPerNode == 0 {
+		r.Tasks = s.programs.Tasks()
 	}
 	if r.Tasks > 0 && r.Tasks <= multiprog.MaxRank+1 { // better now than after a wait in the queue
 		_, err = s.programs.Commands(r.Tasks, nil)
