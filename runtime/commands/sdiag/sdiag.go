@@ -61,8 +61,10 @@ func run(c *cli.Command) error {
 	} else if o.parser == slurmjson.ListParsers {
 		return write(c, slurmjson.Parsers)
 	}
-	if _, err := c.CheckClusters(o.clusters); cmp.Or(err, slurmjson.CheckParser(o.parser)) != nil {
-		return cmp.Or(err, slurmjson.CheckParser(o.parser))
+	if err := slurmjson.CheckParser(o.parser); err != nil {
+		return err
+	} else if _, err := c.CheckClusters(o.clusters); err != nil {
+		return err
 	}
 	if o.reset {
 		if err := c.Client.Call(&wire.ResetStatistics{}, &wire.Done{}); err != nil {

@@ -15,6 +15,7 @@ import (
 	"cluster/runtime/commands/format"
 	"cluster/runtime/commands/getopt"
 	"cluster/runtime/commands/listing"
+	"cluster/runtime/commands/usagefields"
 	"cluster/runtime/hostlist"
 	"cluster/runtime/model"
 	"cluster/runtime/wire"
@@ -163,10 +164,10 @@ func (o *options) measure(c *cli.Command, job *model.Job, step *model.Step) (row
 			continue
 		}
 		if o.perNode || rows == nil {
-			rows = append(rows, &row{job: job, step: step, nodes: node})
+			rows = append(rows, &row{Source: usagefields.Source{NoConvert: o.noConvert, PlainTransfers: true}, job: job, step: step, nodes: node})
 		}
 		r := rows[len(rows)-1]
-		r.Tasks, r.NoConvert, r.pids = r.Tasks.Plus(measure.Tasks), o.noConvert, append(r.pids, measure.PIDs...)
+		r.Tasks, r.pids = r.Tasks.Plus(measure.Tasks), append(r.pids, measure.PIDs...)
 		nodes = append(nodes, node)
 	}
 	if !o.perNode && rows != nil {

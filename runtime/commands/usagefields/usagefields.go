@@ -14,6 +14,8 @@ type Source struct {
 	Tasks     *model.TaskUsage // nil leaves them empty
 	Unit      describe.Unit
 	NoConvert bool
+	// PlainTransfers prints what was read and written in bytes, as sstat does.
+	PlainTransfers bool
 }
 
 type appender = func([]byte, Source) []byte
@@ -155,7 +157,9 @@ func (Source) appendCount(b []byte, count int64) []byte { return describe.Append
 
 // appendTransfer counts in mebibytes with two decimals, unless a unit was chosen.
 func (s Source) appendTransfer(b []byte, bytes int64) []byte {
-	if s.NoConvert || s.Unit != describe.AutoUnit || bytes%(1<<20) == 0 {
+	if s.PlainTransfers {
+		return s.appendCount(b, bytes)
+	} else if s.NoConvert || s.Unit != describe.AutoUnit || bytes%(1<<20) == 0 {
 		return s.appendBytes(b, bytes)
 	}
 	return append(strconv.AppendFloat(b, float64(bytes)/(1<<20), 'f', 2, 64), 'M')

@@ -90,8 +90,7 @@ func (c *Cluster) setAccess(r *model.Reservation, change *model.ReservationChang
 	r.Groups, groups = editAccess(r.Groups, change.Groups)
 	r.Accounts, accounts = editAccess(r.Accounts, change.Accounts)
 	unknown := func(edit model.ListEdit) bool {
-		return c.Site.Settings.Accounting.Associations && edit.Item != "" && edit.Sign != '-' &&
-			c.Site.Accounts.Association(model.AssociationKey{Account: edit.Item}) == nil
+		return edit.Item != "" && edit.Sign != '-' && c.Site.Accounts.Association(model.AssociationKey{Account: edit.Item}) == nil
 	}
 	switch {
 	case !users:
