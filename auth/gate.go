@@ -29,7 +29,7 @@ const (
 	submitter            // it makes a job
 	nodeKeeper           // it changes nodes, subject to Principal.MayUpdateNodes
 	trusted              // any user of a trusted host; the handler decides by the level and by what the request names
-	administrator        // root and SlurmUser on a trusted host
+	administrator        // root, SlurmUser and those of that AdminLevel, on a trusted host
 	nodeDaemon           // subject to Principal.MayRegister
 	dbdDaemon
 )
@@ -38,11 +38,11 @@ const (
 func accessTo(op wire.Op) access {
 	switch op {
 	case wire.OpPing, wire.OpWaitJob, wire.OpListJobs, wire.OpListSteps, wire.OpListNodes, wire.OpGetConfig,
-		wire.OpListLicenses, wire.OpHistory, wire.OpReadUsage, wire.OpLookup:
+		wire.OpListLicenses, wire.OpHistory, wire.OpReadUsage, wire.OpListAccounts, wire.OpListShares, wire.OpLookup:
 		return anyone
 	case wire.OpListReservations, wire.OpListPriorities, wire.OpGetStatistics:
 		return anyone
-	case wire.OpChangeReservation:
+	case wire.OpChangeReservation, wire.OpChangeAccounts:
 		return trusted
 	case wire.OpCreateStep, wire.OpGetScript, wire.OpChangeJobs, wire.OpAttachStep, wire.OpMeasureStep:
 		return jobOwner
@@ -54,7 +54,7 @@ func accessTo(op wire.Op) access {
 		return administrator
 	case wire.OpNodeSession:
 		return nodeDaemon
-	case wire.OpReadOutbox:
+	case wire.OpGetSight, wire.OpReadOutbox:
 		return dbdDaemon
 	}
 	return nobody
@@ -72,6 +72,8 @@ type Gate struct {
 	// InGroup reports whether the user is a member of the group. A host that is not trusted cannot give its
 	// users other groups.
 	InGroup func(user model.UID, group model.GID) bool
+	// LevelOf returns a user's AdminLevel, which counts only on a trusted host.
+	LevelOf func(user model.UID) model.AdminLevel
 }
 
 // Admit returns who is asking, or the refusal to send back.
@@ -83,6 +85,11 @@ func (g *Gate) Admit(peer Peer, header *wire.Header) (*Principal, error) {
 		Caller:   header.Caller,
 		Admin:    peer.Trusted() && privileged,
 		confined: !peer.Trusted() && (privileged || uid < firstPersonUID),
+	}
+	if who.Admin {
+		who.Level = model.LevelAdministrator
+	} else if g.LevelOf != nil && peer.Trusted() && peer.Relay {
+		who.Level = g.LevelOf(uid)
 	}
 	if err := g.check(who, header.Op); err != nil {
 		return nil, err
@@ -99,11 +106,11 @@ func (g *Gate) check(who *Principal, op wire.Op) error {
 	case submitter:
 		return g.checkSubmitter(who)
 	case nodeKeeper:
-		return allowIf(who.Admin || who.keepsNode(), model.CodeInvalidUser)
+		return allowIf(who.Level == model.LevelAdministrator || who.keepsNode(), model.CodeInvalidUser)
 	case trusted:
 		return allowIf(who.Trusted(), model.CodeInvalidUser)
 	case administrator:
-		return allowIf(who.Admin, model.CodeInvalidUser)
+		return allowIf(who.Level == model.LevelAdministrator, model.CodeInvalidUser)
 	case nodeDaemon:
 		return allowIf(!who.Relay && who.Roles.Has(Compute), model.CodeAccessDenied)
 	case dbdDaemon:
@@ -141,10 +148,15 @@ func allowIf(allowed bool, refusal model.Code) error {
 type Principal struct {
 	Peer
 	wire.Caller
+	// Admin is root or SlurmUser on a trusted host. Nobody else may run or read anything as another user.
 	Admin bool
+	Level model.AdminLevel
 
 	confined bool // root or a system user on a host that is not trusted
 }
+
+// Operator reports whether the caller may manage everybody's jobs and see what PrivateData hides.
+func (p *Principal) Operator() bool { return p.Level >= model.LevelOperator }
 
 // MayActOn reports whether the caller may change or signal a job, start steps in it and read its script.
 func (p *Principal) MayActOn(job *model.Job) bool {
@@ -169,7 +181,7 @@ func (p *Principal) Submitter(as *wire.Caller) (wire.Caller, error) {
 // root that of draining the host.
 func (p *Principal) MayUpdateNodes(update *model.NodeUpdate) bool {
 	drainSelf := model.NodeUpdate{Nodes: p.Host, State: model.NodeDrain, Reason: update.Reason}
-	return p.Admin || p.keepsNode() && *update == drainSelf
+	return p.Level == model.LevelAdministrator || p.keepsNode() && *update == drainSelf
 }
 
 // MayRegister reports whether the caller may hold the session of a node.

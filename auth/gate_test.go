@@ -52,10 +52,12 @@ func TestGateTable(t *testing.T) {
 		wire.OpListNodes: everyone, wire.OpGetConfig: everyone, wire.OpListLicenses: everyone,
 		wire.OpHistory: everyone, wire.OpReadUsage: everyone, wire.OpLookup: everyone,
 		wire.OpCreateStep: owners, wire.OpGetScript: owners, wire.OpChangeJobs: owners, wire.OpAttachStep: owners,
-		wire.OpSubmit:           "login-user " + admins + " node-owner",
-		wire.OpAllocate:         "login-user " + admins + " node-owner",
-		wire.OpUpdateNodes:      admins + " node-root node-daemon",
-		wire.OpChangePartition:  admins,
+		wire.OpSubmit:          "login-user " + admins + " node-owner",
+		wire.OpAllocate:        "login-user " + admins + " node-owner",
+		wire.OpUpdateNodes:     admins + " node-root node-daemon",
+		wire.OpChangePartition: admins,
+		wire.OpListAccounts:    everyone, wire.OpListShares: everyone, wire.OpGetSight: "dbd-daemon",
+		wire.OpChangeAccounts:   "login-user " + admins,
 		wire.OpReconfigure:      admins,
 		wire.OpListReservations: everyone, wire.OpListPriorities: everyone, wire.OpGetStatistics: everyone,
 		wire.OpChangeReservation: "login-user " + admins,
@@ -128,5 +130,20 @@ func TestComputeHostOnlyDrainsItself(t *testing.T) {
 	}
 	if daemon := must(admit(Compute, false, 0, 0, wire.OpNodeSession)); !daemon.MayRegister("h") || daemon.MayRegister("x") {
 		t.Error("its daemon may register exactly itself")
+	}
+}
+
+func TestLevelsCountOnlyOnTrustedHosts(t *testing.T) {
+	gate := &Gate{LevelOf: func(model.UID) model.AdminLevel { return model.LevelAdministrator }}
+	header := &wire.Header{Op: wire.OpReconfigure, Caller: wire.Caller{UID: alice}}
+	if _, err := gate.Admit(Peer{Identity: Identity{Roles: Compute}, Relay: true}, header); err == nil {
+		t.Error("a compute host carried an administrator's rights")
+	}
+	who, err := gate.Admit(Peer{Identity: Identity{Roles: Login}, Relay: true}, header)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if _, err := who.Submitter(&wire.Caller{}); err == nil || who.MayActOn(&model.Job{}) {
+		t.Error("an AdminLevel lets its holder run things as root")
 	}
 }

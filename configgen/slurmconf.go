@@ -58,6 +58,10 @@ func (c *Config) settingSections(nodes []node) []section {
 		defaults("A job that asks for no memory gets its CPUs' share, in MiB, not a whole node's.",
 			"DefMemPerCPU", number(defaultMemory(nodes, c.inv.Settings))),
 		defaults("A job that its partition could never run is refused when it is submitted.", "EnforcePartLimits", "ALL"),
+		defaults("A user joins this account with a first job, and gets an equal share. Limits and QOS set with sacctmgr hold.",
+			"EnrollAccount", enrollAccount(c.inv.Settings), "AccountingStorageEnforce", "limits,qos"),
+		defaults("Those who have used less go first; then a higher QOS, and those who have waited longer.",
+			"PriorityWeightFairShare", "10000", "PriorityWeightQOS", "10000", "PriorityWeightAge", "1000"),
 		defaults("A node that was down returns to service when it is back.", "ReturnToService", "2"),
 		defaults("Job arrays may have indexes up to a million.", "MaxArraySize", "1000001"),
 		defaults("Jobs get the node's high limits on locked memory and open files, not the login shell's.",
@@ -67,6 +71,15 @@ func (c *Config) settingSections(nodes []node) []section {
 		defaults("Job notices.", "MailServer", c.inv.Mail.Server, "MailFrom", c.inv.Mail.From),
 		{`From "settings" in the inventory.`, settingLines(c.inv.Settings)},
 	}
+}
+
+// enrollAccount returns the account that newcomers join. A site that enforces associations itself means to
+// keep them out, so it gets none.
+func enrollAccount(settings []inventory.Setting) string {
+	if value, ok := lookup(settings, "AccountingStorageEnforce"); ok && !strings.EqualFold(value, "none") {
+		return ""
+	}
+	return "users"
 }
 
 // selectParameters returns the SelectTypeParameters in force, which whole nodes need none of.

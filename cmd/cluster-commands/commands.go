@@ -3,6 +3,7 @@ package main
 import (
 	"cluster/runtime/commands/cli"
 	"cluster/runtime/commands/sacct"
+	"cluster/runtime/commands/sacctmgr"
 	"cluster/runtime/commands/sbatch"
 	"cluster/runtime/commands/scancel"
 	"cluster/runtime/commands/scontrol"
@@ -13,6 +14,7 @@ import (
 	"cluster/runtime/commands/squeue"
 	"cluster/runtime/commands/sreport"
 	"cluster/runtime/commands/srun"
+	"cluster/runtime/commands/sshare"
 	"cluster/runtime/commands/sstat"
 )
 
@@ -27,6 +29,7 @@ type command struct {
 func commands() []command {
 	return []command{
 		{"sacct", sacct.Main, sacct.Manual},
+		{"sacctmgr", sacctmgr.Main, sacctmgr.Manual},
 		{"salloc", srun.Salloc, srun.SallocManual},
 		{"sbatch", sbatch.Main, sbatch.Manual},
 		{"scancel", scancel.Main, scancel.Manual},
@@ -38,6 +41,7 @@ func commands() []command {
 		{"squeue", squeue.Main, squeue.Manual},
 		{"sreport", sreport.Main, sreport.Manual},
 		{"srun", srun.Main, srun.Manual},
+		{"sshare", sshare.Main, sshare.Manual},
 		{"sstat", sstat.Main, sstat.Manual},
 	}
 }

@@ -27,6 +27,7 @@ func (c *call) listNodes(*wire.ListNodes) error {
 			Partition: p.Partition, Nodes: p.Positions, Visible: c.sees(p), PreemptMode: cmp.Or(p.PreemptMode, view.Site.Settings.PreemptMode),
 		})
 	}
+	c.conceal(view, list)
 	return c.stream.Queue(list)
 }
 

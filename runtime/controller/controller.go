@@ -67,6 +67,7 @@ func Run(ctx context.Context, env *daemon.Env) (err error) {
 	}
 	defer func() { err = errors.Join(err, c.ledger.Close()) }()
 
+	env.LevelOf = c.levelOf
 	ctx, stop := context.WithCancelCause(ctx)
 	var serving sync.WaitGroup
 	defer serving.Wait()

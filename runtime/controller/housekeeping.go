@@ -23,7 +23,7 @@ func (l *leader) keepHouse() {
 		if view := l.view(); at%reviewSeconds == 0 && view.Site.Settings.Multifactor && view.HasQueue() {
 			l.planner.wake()
 		}
-		if err := errors.Join(l.tick(at), l.checkNodes(at), l.expireLeases(at), l.trimOutbox()); err != nil {
+		if err := errors.Join(l.tick(at), l.checkUsage(at), l.checkNodes(at), l.expireLeases(at), l.trimOutbox()); err != nil {
 			l.env.Log.Error("housekeeping failed", "error", err)
 		}
 	}

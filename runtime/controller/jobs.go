@@ -46,7 +46,7 @@ func (c *call) admit(spec *model.JobSpec, as *wire.Caller) (*model.Job, error) {
 	}
 	owner := c.env.Users.Owner(c.ctx, submitter.UID, submitter.GID)
 	view := c.view()
-	by := admission.Submitter{Admin: c.who.Admin, InGroups: c.inGroups, Reservation: view.Reservation(spec.Reservation)}
+	by := admission.Submitter{Admin: c.who.Operator(), InGroups: c.inGroups, Reservation: view.Reservation(spec.Reservation)}
 	return admission.Admit(view.Site, spec, owner, by, now())
 }
 
@@ -69,6 +69,9 @@ func (c *call) testOnly(request *wire.Submit) error {
 	if _, err := view.ResolveDependencies(job.Depends); err != nil {
 		return err
 	}
+	if err := view.CheckSubmitLimits(job, nil, now()); err != nil && !admission.Enrolls(view.Site, job) {
+		return err
+	}
 	job.ID = view.NextJobID()
 	forecast, code := scheduler.Try(c.input(view), job)
 	if code != model.CodeOK {
@@ -86,6 +89,8 @@ func (c *call) waitJob(request *wire.WaitJob) error {
 		view := c.view()
 		tally, isArray := view.Tally(request.ID)
 		switch job := view.Job(request.ID); {
+		case job != nil && !c.sight(view).Sees(job.Owner.UID, job.Spec.Account):
+			return model.CodeAccessDenied.Err()
 		case isArray && tally.Unfinished == 0:
 			return c.stream.Queue(&wire.JobEnded{State: tally.WorstState, Exit: tally.WorstExit})
 		case !isArray && job == nil:
@@ -154,7 +159,9 @@ func (c *call) changeJobs(request *wire.ChangeJobs) error {
 			}
 		}
 	}
-	result, err := c.commit(&state.Command{ChangeJobs: &state.ChangeJobs{Filter: request.Filter, Change: request.Change}})
+	result, err := c.commit(&state.Command{
+		Actor: state.Actor{Name: c.userName()}, ChangeJobs: &state.ChangeJobs{Filter: request.Filter, Change: request.Change},
+	})
 	if err != nil {
 		return err
 	}

@@ -65,8 +65,12 @@ func (c *call) visible(view *state.View, filter *model.JobFilter, withHidden boo
 			hidden = append(hidden, p.Name)
 		}
 	}
+	sight := c.sight(view)
 	return func(yield func(state.Selection) bool) {
 		for selection := range view.Filter(filter) {
+			if !sight.Sees(selection.Job.Owner.UID, selection.Job.Spec.Account) {
+				continue
+			}
 			if (hidden == nil || !allAmong(selection.Job.Partition, hidden)) && !yield(selection) {
 				return
 			}
@@ -75,7 +79,7 @@ func (c *call) visible(view *state.View, filter *model.JobFilter, withHidden boo
 }
 
 func (c *call) sees(p *site.Partition) bool {
-	return c.who.Admin || !p.Hidden && (len(p.AllowGroups) == 0 || c.inGroups(model.Owner{UID: c.who.UID}, p.AllowGroups))
+	return c.who.Operator() || !p.Hidden && (len(p.AllowGroups) == 0 || c.inGroups(model.Owner{UID: c.who.UID}, p.AllowGroups))
 }
 
 func (c *call) listSteps(request *wire.ListSteps) error {

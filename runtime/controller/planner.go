@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"cluster/runtime/controller/admission"
+	"cluster/runtime/controller/policy"
 	"cluster/runtime/controller/scheduler"
 	"cluster/runtime/controller/state"
 	"cluster/runtime/model"
@@ -15,6 +16,9 @@ import (
 type planner struct {
 	due  chan struct{}
 	last atomic.Pointer[pass]
+
+	treeLock sync.Mutex
+	tree     policy.Tree
 
 	forecastLock sync.Mutex
 	forecastView *state.View
@@ -35,6 +39,14 @@ func newPlanner() *planner {
 	return p
 }
 
+// fairShares lets passes and listings use the same fair shares for some seconds.
+func (p *planner) fairShares(view *state.View, at model.Time) policy.Tree {
+	p.treeLock.Lock()
+	defer p.treeLock.Unlock()
+	p.tree = p.tree.Renew(view, at)
+	return p.tree
+}
+
 // wake asks for a pass. Events that come during one share the next.
 func (p *planner) wake() { signal(p.due) }
 
@@ -47,9 +59,10 @@ func signal(c chan struct{}) {
 }
 
 func (l *leader) input(view *state.View) scheduler.Input {
-	links := l.links.byPosition(view)
+	links, at := l.links.byPosition(view), now()
 	in := scheduler.Input{
-		View: view, Now: now(), Link: func(i int) scheduler.Link { return links[i] }, InGroups: l.inGroups, Policy: scheduler.Open{},
+		View: view, Now: at, Link: func(i int) scheduler.Link { return links[i] }, InGroups: l.inGroups,
+		Policy: policy.New(view, at, l.planner.fairShares),
 	}
 	if view.Site.Settings.Backfill {
 		in.Depth = scheduler.DefaultDepth

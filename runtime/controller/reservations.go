@@ -28,7 +28,7 @@ func (c *call) changeReservation(request *wire.ChangeReservation) error {
 
 // prepareReservation checks the caller's right to a change, and spells its users and groups as the host does.
 func (c *call) prepareReservation(change *model.ReservationChange) error {
-	if !c.who.Admin {
+	if !c.who.Operator() {
 		view := c.view()
 		r := view.Reservation(change.Name)
 		if !change.Delete || change.Create || r == nil || r.Flags&model.ReserveUserDelete == 0 || !c.mayUse(view, r.Reservation) {
@@ -74,7 +74,7 @@ func (c *call) mayUse(view *state.View, r *model.Reservation) bool {
 }
 
 func (c *call) seesReservation(view *state.View, r *model.Reservation) bool {
-	return view.Site.Settings.Accounting.Private&model.PrivateReservations == 0 || c.who.Admin || c.mayUse(view, r)
+	return !c.hides(view, model.PrivateReservations) || c.mayUse(view, r)
 }
 
 func (c *call) listReservations(*wire.ListReservations) error {

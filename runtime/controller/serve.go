@@ -68,6 +68,14 @@ func (c *call) dispatch() error {
 		return serve(c, c.getStatistics)
 	case wire.OpResetStatistics:
 		return serve(c, c.resetStatistics)
+	case wire.OpChangeAccounts:
+		return serve(c, c.changeAccounts)
+	case wire.OpListAccounts:
+		return serve(c, c.listAccounts)
+	case wire.OpListShares:
+		return serve(c, c.listShares)
+	case wire.OpGetSight:
+		return serve(c, c.getSight)
 	case wire.OpNodeSession:
 		return serve(c, c.nodeSession)
 	case wire.OpReadOutbox:
@@ -90,7 +98,9 @@ func serve[T any, P interface {
 
 // commit carries out a command in the caller's name, once however often the caller retries.
 func (c *call) commit(command *state.Command) (state.Result, error) {
-	command.Request, command.Actor.UID, command.Actor.Admin = c.header.Request[:], c.who.UID, c.who.Admin
+	command.Request, command.Actor.UID = c.header.Request[:], c.who.UID
+	command.Actor.Admin, command.Actor.Delegate = c.who.Operator(), !c.who.Admin
+	command.Actor.Level, command.Actor.Trusted = c.who.Level, c.who.Trusted()
 	return c.ledger.Commit(command)
 }
 

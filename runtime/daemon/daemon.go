@@ -67,6 +67,8 @@ type Env struct {
 	Credentials *auth.Credentials
 	Users       *users.Directory
 	Endpoint    *transport.Endpoint
+	// LevelOf is auth.Gate's, for a daemon that knows the accounts. It is set before Serve.
+	LevelOf func(ctx context.Context, user model.UID) model.AdminLevel
 
 	config     *reread.File[*model.Config]
 	controller *transport.Client
@@ -147,6 +149,9 @@ func (e *Env) Serve(ctx context.Context, hasJob func(user model.UID, host string
 		SlurmUser: model.UID(os.Geteuid()),
 		HasJob:    hasJob,
 		InGroup:   func(user model.UID, group model.GID) bool { return e.Users.InGroup(ctx, user, group) },
+	}
+	if e.LevelOf != nil {
+		gate.LevelOf = func(user model.UID) model.AdminLevel { return e.LevelOf(ctx, user) }
 	}
 	return e.Endpoint.Serve(ctx, func(ctx context.Context, peer auth.Peer, header *wire.Header, stream *wire.Stream) error {
 		who, err := gate.Admit(peer, header)

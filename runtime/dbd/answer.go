@@ -47,6 +47,9 @@ func (s *server) history(ctx context.Context, who *auth.Principal, stream *wire.
 		return err
 	}
 	var sees func(*model.Job) bool
+	if sight := s.sight(ctx, who, model.PrivateJobs); sight != nil {
+		sees = func(job *model.Job) bool { return sight.Sees(job.Owner.UID, job.Spec.Account) }
+	}
 	clusters, err := s.clusters(ctx, request.Clusters, request.AllClusters, false)
 	if err == nil && len(clusters) == 0 {
 		return stream.Queue(new(wire.HistoryPart))
@@ -79,7 +82,8 @@ func (s *server) usage(ctx context.Context, who *auth.Principal, stream *wire.St
 	if err := stream.Receive(request); err != nil {
 		return err
 	}
-	hidden := func(wire.UsageRow) bool { return false }
+	sight := s.sight(ctx, who, model.PrivateUsage)
+	hidden := func(row wire.UsageRow) bool { return !sight.Sees(row.Key.Owner.UID, row.Key.Account) }
 	clusters, err := s.clusters(ctx, request.Clusters, request.AllClusters, true)
 	if err == nil && len(clusters) == 0 {
 		return stream.Queue(new(wire.UsagePart))

@@ -84,6 +84,7 @@ type QOSFlags uint16
 // The flags, in the order of QOSFlagNames.
 const (
 	DenyOnLimit QOSFlags = 1 << iota
+	NoReserve
 	PartitionMaxNodes
 	PartitionMinNodes
 	OverPartQOS
@@ -96,7 +97,7 @@ const (
 // QOSFlagNames returns the names of the QOSFlags bits, lowest first.
 func QOSFlagNames() []string {
 	return []string{
-		"DenyOnLimit", "PartitionMaxNodes", "PartitionMinNodes", "OverPartQOS", "PartitionTimeLimit",
+		"DenyOnLimit", "NoReserve", "PartitionMaxNodes", "PartitionMinNodes", "OverPartQOS", "PartitionTimeLimit",
 		"RequiresReservation", "NoDecay", "UsageFactorSafe",
 	}
 }

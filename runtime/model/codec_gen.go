@@ -147,6 +147,1525 @@ func (z Account) Msgsize() (s int) {
 }
 
 // MarshalMsg implements msgp.Marshaler
+func (z *AccountChange) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// check for omitted fields
+	zb0001Len := uint32(4)
+	var zb0001Mask uint8 /* 4 bits */
+	_ = zb0001Mask
+	if z.Verb == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x1
+	}
+	if z.Entity == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x2
+	}
+	// variable map header, size zb0001Len
+	o = append(o, 0x80|uint8(zb0001Len))
+
+	// skip if no fields are to be emitted
+	if zb0001Len != 0 {
+		if (zb0001Mask & 0x1) == 0 { // if not omitted
+			// string "1"
+			o = append(o, 0xa1, 0x31)
+			o = msgp.AppendUint8(o, uint8(z.Verb))
+		}
+		if (zb0001Mask & 0x2) == 0 { // if not omitted
+			// string "2"
+			o = append(o, 0xa1, 0x32)
+			o = msgp.AppendUint8(o, uint8(z.Entity))
+		}
+		// string "3"
+		o = append(o, 0xa1, 0x33)
+		o, err = z.Where.MarshalMsg(o)
+		if err != nil {
+			err = msgp.WrapError(err, "Where")
+			return
+		}
+		// string "4"
+		o = append(o, 0xa1, 0x34)
+		o, err = z.Set.MarshalMsg(o)
+		if err != nil {
+			err = msgp.WrapError(err, "Set")
+			return
+		}
+	}
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *AccountChange) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var field []byte
+	_ = field
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	for zb0001 > 0 {
+		zb0001--
+		field, bts, err = msgp.ReadMapKeyZC(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		switch msgp.UnsafeString(field) {
+		case "1":
+			{
+				var zb0002 uint8
+				zb0002, bts, err = msgp.ReadUint8Bytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Verb")
+					return
+				}
+				z.Verb = AccountVerb(zb0002)
+			}
+		case "2":
+			{
+				var zb0003 uint8
+				zb0003, bts, err = msgp.ReadUint8Bytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Entity")
+					return
+				}
+				z.Entity = Entity(zb0003)
+			}
+		case "3":
+			bts, err = z.Where.UnmarshalMsg(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Where")
+				return
+			}
+		case "4":
+			bts, err = z.Set.UnmarshalMsg(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Set")
+				return
+			}
+		default:
+			bts, err = msgp.Skip(bts)
+			if err != nil {
+				err = msgp.WrapError(err)
+				return
+			}
+		}
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z *AccountChange) Msgsize() (s int) {
+	s = 1 + 2 + msgp.Uint8Size + 2 + msgp.Uint8Size + 2 + z.Where.Msgsize() + 2 + z.Set.Msgsize()
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
+func (z *AccountFilter) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// check for omitted fields
+	zb0001Len := uint32(13)
+	var zb0001Mask uint16 /* 13 bits */
+	_ = zb0001Mask
+	if z.Accounts == nil {
+		zb0001Len--
+		zb0001Mask |= 0x1
+	}
+	if z.Users == nil {
+		zb0001Len--
+		zb0001Mask |= 0x2
+	}
+	if z.Partitions == nil {
+		zb0001Len--
+		zb0001Mask |= 0x4
+	}
+	if z.QOS == nil {
+		zb0001Len--
+		zb0001Mask |= 0x8
+	}
+	if z.Parents == nil {
+		zb0001Len--
+		zb0001Mask |= 0x10
+	}
+	if z.Descriptions == nil {
+		zb0001Len--
+		zb0001Mask |= 0x20
+	}
+	if z.Organizations == nil {
+		zb0001Len--
+		zb0001Mask |= 0x40
+	}
+	if z.DefaultAccounts == nil {
+		zb0001Len--
+		zb0001Mask |= 0x80
+	}
+	if z.DefaultQOS == nil {
+		zb0001Len--
+		zb0001Mask |= 0x100
+	}
+	if z.Levels == nil {
+		zb0001Len--
+		zb0001Mask |= 0x200
+	}
+	if z.IDs == nil {
+		zb0001Len--
+		zb0001Mask |= 0x400
+	}
+	if z.SubAccounts == false {
+		zb0001Len--
+		zb0001Mask |= 0x800
+	}
+	if z.OnlyDefaults == false {
+		zb0001Len--
+		zb0001Mask |= 0x1000
+	}
+	// variable map header, size zb0001Len
+	o = append(o, 0x80|uint8(zb0001Len))
+
+	// skip if no fields are to be emitted
+	if zb0001Len != 0 {
+		if (zb0001Mask & 0x1) == 0 { // if not omitted
+			// string "1"
+			o = append(o, 0xa1, 0x31)
+			o = msgp.AppendArrayHeader(o, uint32(len(z.Accounts)))
+			for za0001 := range z.Accounts {
+				o = msgp.AppendString(o, z.Accounts[za0001])
+			}
+		}
+		if (zb0001Mask & 0x2) == 0 { // if not omitted
+			// string "2"
+			o = append(o, 0xa1, 0x32)
+			o = msgp.AppendArrayHeader(o, uint32(len(z.Users)))
+			for za0002 := range z.Users {
+				o = msgp.AppendString(o, z.Users[za0002])
+			}
+		}
+		if (zb0001Mask & 0x4) == 0 { // if not omitted
+			// string "3"
+			o = append(o, 0xa1, 0x33)
+			o = msgp.AppendArrayHeader(o, uint32(len(z.Partitions)))
+			for za0003 := range z.Partitions {
+				o = msgp.AppendString(o, z.Partitions[za0003])
+			}
+		}
+		if (zb0001Mask & 0x8) == 0 { // if not omitted
+			// string "4"
+			o = append(o, 0xa1, 0x34)
+			o = msgp.AppendArrayHeader(o, uint32(len(z.QOS)))
+			for za0004 := range z.QOS {
+				o = msgp.AppendString(o, z.QOS[za0004])
+			}
+		}
+		if (zb0001Mask & 0x10) == 0 { // if not omitted
+			// string "5"
+			o = append(o, 0xa1, 0x35)
+			o = msgp.AppendArrayHeader(o, uint32(len(z.Parents)))
+			for za0005 := range z.Parents {
+				o = msgp.AppendString(o, z.Parents[za0005])
+			}
+		}
+		if (zb0001Mask & 0x20) == 0 { // if not omitted
+			// string "6"
+			o = append(o, 0xa1, 0x36)
+			o = msgp.AppendArrayHeader(o, uint32(len(z.Descriptions)))
+			for za0006 := range z.Descriptions {
+				o = msgp.AppendString(o, z.Descriptions[za0006])
+			}
+		}
+		if (zb0001Mask & 0x40) == 0 { // if not omitted
+			// string "7"
+			o = append(o, 0xa1, 0x37)
+			o = msgp.AppendArrayHeader(o, uint32(len(z.Organizations)))
+			for za0007 := range z.Organizations {
+				o = msgp.AppendString(o, z.Organizations[za0007])
+			}
+		}
+		if (zb0001Mask & 0x80) == 0 { // if not omitted
+			// string "8"
+			o = append(o, 0xa1, 0x38)
+			o = msgp.AppendArrayHeader(o, uint32(len(z.DefaultAccounts)))
+			for za0008 := range z.DefaultAccounts {
+				o = msgp.AppendString(o, z.DefaultAccounts[za0008])
+			}
+		}
+		if (zb0001Mask & 0x100) == 0 { // if not omitted
+			// string "9"
+			o = append(o, 0xa1, 0x39)
+			o = msgp.AppendArrayHeader(o, uint32(len(z.DefaultQOS)))
+			for za0009 := range z.DefaultQOS {
+				o = msgp.AppendString(o, z.DefaultQOS[za0009])
+			}
+		}
+		if (zb0001Mask & 0x200) == 0 { // if not omitted
+			// string "10"
+			o = append(o, 0xa2, 0x31, 0x30)
+			o = msgp.AppendArrayHeader(o, uint32(len(z.Levels)))
+			for za0010 := range z.Levels {
+				o = msgp.AppendUint8(o, uint8(z.Levels[za0010]))
+			}
+		}
+		if (zb0001Mask & 0x400) == 0 { // if not omitted
+			// string "11"
+			o = append(o, 0xa2, 0x31, 0x31)
+			o = msgp.AppendArrayHeader(o, uint32(len(z.IDs)))
+			for za0011 := range z.IDs {
+				o = msgp.AppendUint32(o, z.IDs[za0011])
+			}
+		}
+		if (zb0001Mask & 0x800) == 0 { // if not omitted
+			// string "12"
+			o = append(o, 0xa2, 0x31, 0x32)
+			o = msgp.AppendBool(o, z.SubAccounts)
+		}
+		if (zb0001Mask & 0x1000) == 0 { // if not omitted
+			// string "13"
+			o = append(o, 0xa2, 0x31, 0x33)
+			o = msgp.AppendBool(o, z.OnlyDefaults)
+		}
+	}
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *AccountFilter) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var field []byte
+	_ = field
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	for zb0001 > 0 {
+		zb0001--
+		field, bts, err = msgp.ReadMapKeyZC(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		switch msgp.UnsafeString(field) {
+		case "1":
+			var zb0002 uint32
+			zb0002, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Accounts")
+				return
+			}
+			if cap(z.Accounts) >= int(zb0002) {
+				z.Accounts = (z.Accounts)[:zb0002]
+			} else {
+				z.Accounts = make([]string, zb0002)
+			}
+			for za0001 := range z.Accounts {
+				z.Accounts[za0001], bts, err = msgp.ReadStringBytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Accounts", za0001)
+					return
+				}
+			}
+		case "2":
+			var zb0003 uint32
+			zb0003, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Users")
+				return
+			}
+			if cap(z.Users) >= int(zb0003) {
+				z.Users = (z.Users)[:zb0003]
+			} else {
+				z.Users = make([]string, zb0003)
+			}
+			for za0002 := range z.Users {
+				z.Users[za0002], bts, err = msgp.ReadStringBytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Users", za0002)
+					return
+				}
+			}
+		case "3":
+			var zb0004 uint32
+			zb0004, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Partitions")
+				return
+			}
+			if cap(z.Partitions) >= int(zb0004) {
+				z.Partitions = (z.Partitions)[:zb0004]
+			} else {
+				z.Partitions = make([]string, zb0004)
+			}
+			for za0003 := range z.Partitions {
+				z.Partitions[za0003], bts, err = msgp.ReadStringBytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Partitions", za0003)
+					return
+				}
+			}
+		case "4":
+			var zb0005 uint32
+			zb0005, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "QOS")
+				return
+			}
+			if cap(z.QOS) >= int(zb0005) {
+				z.QOS = (z.QOS)[:zb0005]
+			} else {
+				z.QOS = make([]string, zb0005)
+			}
+			for za0004 := range z.QOS {
+				z.QOS[za0004], bts, err = msgp.ReadStringBytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "QOS", za0004)
+					return
+				}
+			}
+		case "5":
+			var zb0006 uint32
+			zb0006, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Parents")
+				return
+			}
+			if cap(z.Parents) >= int(zb0006) {
+				z.Parents = (z.Parents)[:zb0006]
+			} else {
+				z.Parents = make([]string, zb0006)
+			}
+			for za0005 := range z.Parents {
+				z.Parents[za0005], bts, err = msgp.ReadStringBytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Parents", za0005)
+					return
+				}
+			}
+		case "6":
+			var zb0007 uint32
+			zb0007, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Descriptions")
+				return
+			}
+			if cap(z.Descriptions) >= int(zb0007) {
+				z.Descriptions = (z.Descriptions)[:zb0007]
+			} else {
+				z.Descriptions = make([]string, zb0007)
+			}
+			for za0006 := range z.Descriptions {
+				z.Descriptions[za0006], bts, err = msgp.ReadStringBytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Descriptions", za0006)
+					return
+				}
+			}
+		case "7":
+			var zb0008 uint32
+			zb0008, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Organizations")
+				return
+			}
+			if cap(z.Organizations) >= int(zb0008) {
+				z.Organizations = (z.Organizations)[:zb0008]
+			} else {
+				z.Organizations = make([]string, zb0008)
+			}
+			for za0007 := range z.Organizations {
+				z.Organizations[za0007], bts, err = msgp.ReadStringBytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Organizations", za0007)
+					return
+				}
+			}
+		case "8":
+			var zb0009 uint32
+			zb0009, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "DefaultAccounts")
+				return
+			}
+			if cap(z.DefaultAccounts) >= int(zb0009) {
+				z.DefaultAccounts = (z.DefaultAccounts)[:zb0009]
+			} else {
+				z.DefaultAccounts = make([]string, zb0009)
+			}
+			for za0008 := range z.DefaultAccounts {
+				z.DefaultAccounts[za0008], bts, err = msgp.ReadStringBytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "DefaultAccounts", za0008)
+					return
+				}
+			}
+		case "9":
+			var zb0010 uint32
+			zb0010, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "DefaultQOS")
+				return
+			}
+			if cap(z.DefaultQOS) >= int(zb0010) {
+				z.DefaultQOS = (z.DefaultQOS)[:zb0010]
+			} else {
+				z.DefaultQOS = make([]string, zb0010)
+			}
+			for za0009 := range z.DefaultQOS {
+				z.DefaultQOS[za0009], bts, err = msgp.ReadStringBytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "DefaultQOS", za0009)
+					return
+				}
+			}
+		case "10":
+			var zb0011 uint32
+			zb0011, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Levels")
+				return
+			}
+			if cap(z.Levels) >= int(zb0011) {
+				z.Levels = (z.Levels)[:zb0011]
+			} else {
+				z.Levels = make([]AdminLevel, zb0011)
+			}
+			for za0010 := range z.Levels {
+				{
+					var zb0012 uint8
+					zb0012, bts, err = msgp.ReadUint8Bytes(bts)
+					if err != nil {
+						err = msgp.WrapError(err, "Levels", za0010)
+						return
+					}
+					z.Levels[za0010] = AdminLevel(zb0012)
+				}
+			}
+		case "11":
+			var zb0013 uint32
+			zb0013, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "IDs")
+				return
+			}
+			if cap(z.IDs) >= int(zb0013) {
+				z.IDs = (z.IDs)[:zb0013]
+			} else {
+				z.IDs = make([]uint32, zb0013)
+			}
+			for za0011 := range z.IDs {
+				z.IDs[za0011], bts, err = msgp.ReadUint32Bytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "IDs", za0011)
+					return
+				}
+			}
+		case "12":
+			z.SubAccounts, bts, err = msgp.ReadBoolBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "SubAccounts")
+				return
+			}
+		case "13":
+			z.OnlyDefaults, bts, err = msgp.ReadBoolBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "OnlyDefaults")
+				return
+			}
+		default:
+			bts, err = msgp.Skip(bts)
+			if err != nil {
+				err = msgp.WrapError(err)
+				return
+			}
+		}
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z *AccountFilter) Msgsize() (s int) {
+	s = 1 + 2 + msgp.ArrayHeaderSize
+	for za0001 := range z.Accounts {
+		s += msgp.StringPrefixSize + len(z.Accounts[za0001])
+	}
+	s += 2 + msgp.ArrayHeaderSize
+	for za0002 := range z.Users {
+		s += msgp.StringPrefixSize + len(z.Users[za0002])
+	}
+	s += 2 + msgp.ArrayHeaderSize
+	for za0003 := range z.Partitions {
+		s += msgp.StringPrefixSize + len(z.Partitions[za0003])
+	}
+	s += 2 + msgp.ArrayHeaderSize
+	for za0004 := range z.QOS {
+		s += msgp.StringPrefixSize + len(z.QOS[za0004])
+	}
+	s += 2 + msgp.ArrayHeaderSize
+	for za0005 := range z.Parents {
+		s += msgp.StringPrefixSize + len(z.Parents[za0005])
+	}
+	s += 2 + msgp.ArrayHeaderSize
+	for za0006 := range z.Descriptions {
+		s += msgp.StringPrefixSize + len(z.Descriptions[za0006])
+	}
+	s += 2 + msgp.ArrayHeaderSize
+	for za0007 := range z.Organizations {
+		s += msgp.StringPrefixSize + len(z.Organizations[za0007])
+	}
+	s += 2 + msgp.ArrayHeaderSize
+	for za0008 := range z.DefaultAccounts {
+		s += msgp.StringPrefixSize + len(z.DefaultAccounts[za0008])
+	}
+	s += 2 + msgp.ArrayHeaderSize
+	for za0009 := range z.DefaultQOS {
+		s += msgp.StringPrefixSize + len(z.DefaultQOS[za0009])
+	}
+	s += 3 + msgp.ArrayHeaderSize + (len(z.Levels) * (msgp.Uint8Size)) + 3 + msgp.ArrayHeaderSize + (len(z.IDs) * (msgp.Uint32Size)) + 3 + msgp.BoolSize + 3 + msgp.BoolSize
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
+func (z *AccountOutcome) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// check for omitted fields
+	zb0001Len := uint32(3)
+	var zb0001Mask uint8 /* 3 bits */
+	_ = zb0001Mask
+	if z.Names == nil {
+		zb0001Len--
+		zb0001Mask |= 0x1
+	}
+	if z.Associations == nil {
+		zb0001Len--
+		zb0001Mask |= 0x2
+	}
+	if z.Notes == nil {
+		zb0001Len--
+		zb0001Mask |= 0x4
+	}
+	// variable map header, size zb0001Len
+	o = append(o, 0x80|uint8(zb0001Len))
+
+	// skip if no fields are to be emitted
+	if zb0001Len != 0 {
+		if (zb0001Mask & 0x1) == 0 { // if not omitted
+			// string "1"
+			o = append(o, 0xa1, 0x31)
+			o = msgp.AppendArrayHeader(o, uint32(len(z.Names)))
+			for za0001 := range z.Names {
+				o = msgp.AppendString(o, z.Names[za0001])
+			}
+		}
+		if (zb0001Mask & 0x2) == 0 { // if not omitted
+			// string "2"
+			o = append(o, 0xa1, 0x32)
+			o = msgp.AppendArrayHeader(o, uint32(len(z.Associations)))
+			for za0002 := range z.Associations {
+				o, err = z.Associations[za0002].MarshalMsg(o)
+				if err != nil {
+					err = msgp.WrapError(err, "Associations", za0002)
+					return
+				}
+			}
+		}
+		if (zb0001Mask & 0x4) == 0 { // if not omitted
+			// string "3"
+			o = append(o, 0xa1, 0x33)
+			o = msgp.AppendArrayHeader(o, uint32(len(z.Notes)))
+			for za0003 := range z.Notes {
+				o = msgp.AppendString(o, z.Notes[za0003])
+			}
+		}
+	}
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *AccountOutcome) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var field []byte
+	_ = field
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	for zb0001 > 0 {
+		zb0001--
+		field, bts, err = msgp.ReadMapKeyZC(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		switch msgp.UnsafeString(field) {
+		case "1":
+			var zb0002 uint32
+			zb0002, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Names")
+				return
+			}
+			if cap(z.Names) >= int(zb0002) {
+				z.Names = (z.Names)[:zb0002]
+			} else {
+				z.Names = make([]string, zb0002)
+			}
+			for za0001 := range z.Names {
+				z.Names[za0001], bts, err = msgp.ReadStringBytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Names", za0001)
+					return
+				}
+			}
+		case "2":
+			var zb0003 uint32
+			zb0003, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Associations")
+				return
+			}
+			if cap(z.Associations) >= int(zb0003) {
+				z.Associations = (z.Associations)[:zb0003]
+			} else {
+				z.Associations = make([]Association, zb0003)
+			}
+			for za0002 := range z.Associations {
+				bts, err = z.Associations[za0002].UnmarshalMsg(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Associations", za0002)
+					return
+				}
+			}
+		case "3":
+			var zb0004 uint32
+			zb0004, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Notes")
+				return
+			}
+			if cap(z.Notes) >= int(zb0004) {
+				z.Notes = (z.Notes)[:zb0004]
+			} else {
+				z.Notes = make([]string, zb0004)
+			}
+			for za0003 := range z.Notes {
+				z.Notes[za0003], bts, err = msgp.ReadStringBytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Notes", za0003)
+					return
+				}
+			}
+		default:
+			bts, err = msgp.Skip(bts)
+			if err != nil {
+				err = msgp.WrapError(err)
+				return
+			}
+		}
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z *AccountOutcome) Msgsize() (s int) {
+	s = 1 + 2 + msgp.ArrayHeaderSize
+	for za0001 := range z.Names {
+		s += msgp.StringPrefixSize + len(z.Names[za0001])
+	}
+	s += 2 + msgp.ArrayHeaderSize
+	for za0002 := range z.Associations {
+		s += z.Associations[za0002].Msgsize()
+	}
+	s += 2 + msgp.ArrayHeaderSize
+	for za0003 := range z.Notes {
+		s += msgp.StringPrefixSize + len(z.Notes[za0003])
+	}
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
+func (z *AccountValues) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// check for omitted fields
+	zb0001Len := uint32(20)
+	var zb0001Mask uint32 /* 20 bits */
+	_ = zb0001Mask
+	if z.Description == nil {
+		zb0001Len--
+		zb0001Mask |= 0x1
+	}
+	if z.Organization == nil {
+		zb0001Len--
+		zb0001Mask |= 0x2
+	}
+	if z.Parent == nil {
+		zb0001Len--
+		zb0001Mask |= 0x4
+	}
+	if z.DefaultAccount == nil {
+		zb0001Len--
+		zb0001Mask |= 0x8
+	}
+	if z.Level == nil {
+		zb0001Len--
+		zb0001Mask |= 0x10
+	}
+	if z.Shares == nil {
+		zb0001Len--
+		zb0001Mask |= 0x20
+	}
+	if z.Limits == nil {
+		zb0001Len--
+		zb0001Mask |= 0x40
+	}
+	if z.QOS == nil {
+		zb0001Len--
+		zb0001Mask |= 0x80
+	}
+	if z.DefaultQOS == nil {
+		zb0001Len--
+		zb0001Mask |= 0x100
+	}
+	if z.Comment == nil {
+		zb0001Len--
+		zb0001Mask |= 0x200
+	}
+	if z.ClearUsage == false {
+		zb0001Len--
+		zb0001Mask |= 0x400
+	}
+	if z.AddFlags == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x800
+	}
+	if z.DropFlags == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x1000
+	}
+	if z.Preempt == nil {
+		zb0001Len--
+		zb0001Mask |= 0x2000
+	}
+	if z.PreemptMode == nil {
+		zb0001Len--
+		zb0001Mask |= 0x4000
+	}
+	if z.Within == false {
+		zb0001Len--
+		zb0001Mask |= 0x8000
+	}
+	if z.GraceTime == nil {
+		zb0001Len--
+		zb0001Mask |= 0x10000
+	}
+	if z.ExemptTime == nil {
+		zb0001Len--
+		zb0001Mask |= 0x20000
+	}
+	if z.UsageFactor == nil {
+		zb0001Len--
+		zb0001Mask |= 0x40000
+	}
+	if z.LimitFactor == nil {
+		zb0001Len--
+		zb0001Mask |= 0x80000
+	}
+	// variable map header, size zb0001Len
+	o = msgp.AppendMapHeader(o, zb0001Len)
+
+	// skip if no fields are to be emitted
+	if zb0001Len != 0 {
+		if (zb0001Mask & 0x1) == 0 { // if not omitted
+			// string "1"
+			o = append(o, 0xa1, 0x31)
+			if z.Description == nil {
+				o = msgp.AppendNil(o)
+			} else {
+				o = msgp.AppendString(o, *z.Description)
+			}
+		}
+		if (zb0001Mask & 0x2) == 0 { // if not omitted
+			// string "2"
+			o = append(o, 0xa1, 0x32)
+			if z.Organization == nil {
+				o = msgp.AppendNil(o)
+			} else {
+				o = msgp.AppendString(o, *z.Organization)
+			}
+		}
+		if (zb0001Mask & 0x4) == 0 { // if not omitted
+			// string "3"
+			o = append(o, 0xa1, 0x33)
+			if z.Parent == nil {
+				o = msgp.AppendNil(o)
+			} else {
+				o = msgp.AppendString(o, *z.Parent)
+			}
+		}
+		if (zb0001Mask & 0x8) == 0 { // if not omitted
+			// string "4"
+			o = append(o, 0xa1, 0x34)
+			if z.DefaultAccount == nil {
+				o = msgp.AppendNil(o)
+			} else {
+				o = msgp.AppendString(o, *z.DefaultAccount)
+			}
+		}
+		if (zb0001Mask & 0x10) == 0 { // if not omitted
+			// string "5"
+			o = append(o, 0xa1, 0x35)
+			if z.Level == nil {
+				o = msgp.AppendNil(o)
+			} else {
+				o = msgp.AppendUint8(o, uint8(*z.Level))
+			}
+		}
+		if (zb0001Mask & 0x20) == 0 { // if not omitted
+			// string "6"
+			o = append(o, 0xa1, 0x36)
+			if z.Shares == nil {
+				o = msgp.AppendNil(o)
+			} else {
+				o = msgp.AppendUint32(o, *z.Shares)
+			}
+		}
+		if (zb0001Mask & 0x40) == 0 { // if not omitted
+			// string "7"
+			o = append(o, 0xa1, 0x37)
+			o = msgp.AppendArrayHeader(o, uint32(len(z.Limits)))
+			for za0001 := range z.Limits {
+				o, err = z.Limits[za0001].MarshalMsg(o)
+				if err != nil {
+					err = msgp.WrapError(err, "Limits", za0001)
+					return
+				}
+			}
+		}
+		if (zb0001Mask & 0x80) == 0 { // if not omitted
+			// string "8"
+			o = append(o, 0xa1, 0x38)
+			if z.QOS == nil {
+				o = msgp.AppendNil(o)
+			} else {
+				o = msgp.AppendArrayHeader(o, uint32(len(*z.QOS)))
+				for za0002 := range *z.QOS {
+					o = msgp.AppendString(o, (*z.QOS)[za0002])
+				}
+			}
+		}
+		if (zb0001Mask & 0x100) == 0 { // if not omitted
+			// string "9"
+			o = append(o, 0xa1, 0x39)
+			if z.DefaultQOS == nil {
+				o = msgp.AppendNil(o)
+			} else {
+				o = msgp.AppendString(o, *z.DefaultQOS)
+			}
+		}
+		if (zb0001Mask & 0x200) == 0 { // if not omitted
+			// string "10"
+			o = append(o, 0xa2, 0x31, 0x30)
+			if z.Comment == nil {
+				o = msgp.AppendNil(o)
+			} else {
+				o = msgp.AppendString(o, *z.Comment)
+			}
+		}
+		if (zb0001Mask & 0x400) == 0 { // if not omitted
+			// string "11"
+			o = append(o, 0xa2, 0x31, 0x31)
+			o = msgp.AppendBool(o, z.ClearUsage)
+		}
+		if (zb0001Mask & 0x800) == 0 { // if not omitted
+			// string "12"
+			o = append(o, 0xa2, 0x31, 0x32)
+			o = msgp.AppendUint16(o, uint16(z.AddFlags))
+		}
+		if (zb0001Mask & 0x1000) == 0 { // if not omitted
+			// string "13"
+			o = append(o, 0xa2, 0x31, 0x33)
+			o = msgp.AppendUint16(o, uint16(z.DropFlags))
+		}
+		if (zb0001Mask & 0x2000) == 0 { // if not omitted
+			// string "14"
+			o = append(o, 0xa2, 0x31, 0x34)
+			if z.Preempt == nil {
+				o = msgp.AppendNil(o)
+			} else {
+				o = msgp.AppendArrayHeader(o, uint32(len(*z.Preempt)))
+				for za0003 := range *z.Preempt {
+					o = msgp.AppendString(o, (*z.Preempt)[za0003])
+				}
+			}
+		}
+		if (zb0001Mask & 0x4000) == 0 { // if not omitted
+			// string "15"
+			o = append(o, 0xa2, 0x31, 0x35)
+			if z.PreemptMode == nil {
+				o = msgp.AppendNil(o)
+			} else {
+				o = msgp.AppendUint8(o, uint8(*z.PreemptMode))
+			}
+		}
+		if (zb0001Mask & 0x8000) == 0 { // if not omitted
+			// string "16"
+			o = append(o, 0xa2, 0x31, 0x36)
+			o = msgp.AppendBool(o, z.Within)
+		}
+		if (zb0001Mask & 0x10000) == 0 { // if not omitted
+			// string "17"
+			o = append(o, 0xa2, 0x31, 0x37)
+			if z.GraceTime == nil {
+				o = msgp.AppendNil(o)
+			} else {
+				o = msgp.AppendInt64(o, int64(*z.GraceTime))
+			}
+		}
+		if (zb0001Mask & 0x20000) == 0 { // if not omitted
+			// string "18"
+			o = append(o, 0xa2, 0x31, 0x38)
+			if z.ExemptTime == nil {
+				o = msgp.AppendNil(o)
+			} else {
+				o = msgp.AppendInt64(o, int64(*z.ExemptTime))
+			}
+		}
+		if (zb0001Mask & 0x40000) == 0 { // if not omitted
+			// string "19"
+			o = append(o, 0xa2, 0x31, 0x39)
+			if z.UsageFactor == nil {
+				o = msgp.AppendNil(o)
+			} else {
+				o = msgp.AppendFloat64(o, *z.UsageFactor)
+			}
+		}
+		if (zb0001Mask & 0x80000) == 0 { // if not omitted
+			// string "20"
+			o = append(o, 0xa2, 0x32, 0x30)
+			if z.LimitFactor == nil {
+				o = msgp.AppendNil(o)
+			} else {
+				o = msgp.AppendFloat64(o, *z.LimitFactor)
+			}
+		}
+	}
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *AccountValues) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var field []byte
+	_ = field
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	for zb0001 > 0 {
+		zb0001--
+		field, bts, err = msgp.ReadMapKeyZC(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		switch msgp.UnsafeString(field) {
+		case "1":
+			if msgp.IsNil(bts) {
+				bts, err = msgp.ReadNilBytes(bts)
+				if err != nil {
+					return
+				}
+				z.Description = nil
+			} else {
+				if z.Description == nil {
+					z.Description = new(string)
+				}
+				*z.Description, bts, err = msgp.ReadStringBytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Description")
+					return
+				}
+			}
+		case "2":
+			if msgp.IsNil(bts) {
+				bts, err = msgp.ReadNilBytes(bts)
+				if err != nil {
+					return
+				}
+				z.Organization = nil
+			} else {
+				if z.Organization == nil {
+					z.Organization = new(string)
+				}
+				*z.Organization, bts, err = msgp.ReadStringBytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Organization")
+					return
+				}
+			}
+		case "3":
+			if msgp.IsNil(bts) {
+				bts, err = msgp.ReadNilBytes(bts)
+				if err != nil {
+					return
+				}
+				z.Parent = nil
+			} else {
+				if z.Parent == nil {
+					z.Parent = new(string)
+				}
+				*z.Parent, bts, err = msgp.ReadStringBytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Parent")
+					return
+				}
+			}
+		case "4":
+			if msgp.IsNil(bts) {
+				bts, err = msgp.ReadNilBytes(bts)
+				if err != nil {
+					return
+				}
+				z.DefaultAccount = nil
+			} else {
+				if z.DefaultAccount == nil {
+					z.DefaultAccount = new(string)
+				}
+				*z.DefaultAccount, bts, err = msgp.ReadStringBytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "DefaultAccount")
+					return
+				}
+			}
+		case "5":
+			if msgp.IsNil(bts) {
+				bts, err = msgp.ReadNilBytes(bts)
+				if err != nil {
+					return
+				}
+				z.Level = nil
+			} else {
+				if z.Level == nil {
+					z.Level = new(AdminLevel)
+				}
+				{
+					var zb0002 uint8
+					zb0002, bts, err = msgp.ReadUint8Bytes(bts)
+					if err != nil {
+						err = msgp.WrapError(err, "Level")
+						return
+					}
+					*z.Level = AdminLevel(zb0002)
+				}
+			}
+		case "6":
+			if msgp.IsNil(bts) {
+				bts, err = msgp.ReadNilBytes(bts)
+				if err != nil {
+					return
+				}
+				z.Shares = nil
+			} else {
+				if z.Shares == nil {
+					z.Shares = new(uint32)
+				}
+				*z.Shares, bts, err = msgp.ReadUint32Bytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Shares")
+					return
+				}
+			}
+		case "7":
+			var zb0003 uint32
+			zb0003, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Limits")
+				return
+			}
+			if cap(z.Limits) >= int(zb0003) {
+				z.Limits = (z.Limits)[:zb0003]
+			} else {
+				z.Limits = make([]Limit, zb0003)
+			}
+			for za0001 := range z.Limits {
+				bts, err = z.Limits[za0001].UnmarshalMsg(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Limits", za0001)
+					return
+				}
+			}
+		case "8":
+			if msgp.IsNil(bts) {
+				bts, err = msgp.ReadNilBytes(bts)
+				if err != nil {
+					return
+				}
+				z.QOS = nil
+			} else {
+				if z.QOS == nil {
+					z.QOS = new([]string)
+				}
+				var zb0004 uint32
+				zb0004, bts, err = msgp.ReadArrayHeaderBytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "QOS")
+					return
+				}
+				if cap(*z.QOS) >= int(zb0004) {
+					*z.QOS = (*z.QOS)[:zb0004]
+				} else {
+					*z.QOS = make([]string, zb0004)
+				}
+				for za0002 := range *z.QOS {
+					(*z.QOS)[za0002], bts, err = msgp.ReadStringBytes(bts)
+					if err != nil {
+						err = msgp.WrapError(err, "QOS", za0002)
+						return
+					}
+				}
+			}
+		case "9":
+			if msgp.IsNil(bts) {
+				bts, err = msgp.ReadNilBytes(bts)
+				if err != nil {
+					return
+				}
+				z.DefaultQOS = nil
+			} else {
+				if z.DefaultQOS == nil {
+					z.DefaultQOS = new(string)
+				}
+				*z.DefaultQOS, bts, err = msgp.ReadStringBytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "DefaultQOS")
+					return
+				}
+			}
+		case "10":
+			if msgp.IsNil(bts) {
+				bts, err = msgp.ReadNilBytes(bts)
+				if err != nil {
+					return
+				}
+				z.Comment = nil
+			} else {
+				if z.Comment == nil {
+					z.Comment = new(string)
+				}
+				*z.Comment, bts, err = msgp.ReadStringBytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Comment")
+					return
+				}
+			}
+		case "11":
+			z.ClearUsage, bts, err = msgp.ReadBoolBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "ClearUsage")
+				return
+			}
+		case "12":
+			{
+				var zb0005 uint16
+				zb0005, bts, err = msgp.ReadUint16Bytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "AddFlags")
+					return
+				}
+				z.AddFlags = QOSFlags(zb0005)
+			}
+		case "13":
+			{
+				var zb0006 uint16
+				zb0006, bts, err = msgp.ReadUint16Bytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "DropFlags")
+					return
+				}
+				z.DropFlags = QOSFlags(zb0006)
+			}
+		case "14":
+			if msgp.IsNil(bts) {
+				bts, err = msgp.ReadNilBytes(bts)
+				if err != nil {
+					return
+				}
+				z.Preempt = nil
+			} else {
+				if z.Preempt == nil {
+					z.Preempt = new([]string)
+				}
+				var zb0007 uint32
+				zb0007, bts, err = msgp.ReadArrayHeaderBytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Preempt")
+					return
+				}
+				if cap(*z.Preempt) >= int(zb0007) {
+					*z.Preempt = (*z.Preempt)[:zb0007]
+				} else {
+					*z.Preempt = make([]string, zb0007)
+				}
+				for za0003 := range *z.Preempt {
+					(*z.Preempt)[za0003], bts, err = msgp.ReadStringBytes(bts)
+					if err != nil {
+						err = msgp.WrapError(err, "Preempt", za0003)
+						return
+					}
+				}
+			}
+		case "15":
+			if msgp.IsNil(bts) {
+				bts, err = msgp.ReadNilBytes(bts)
+				if err != nil {
+					return
+				}
+				z.PreemptMode = nil
+			} else {
+				if z.PreemptMode == nil {
+					z.PreemptMode = new(PreemptMode)
+				}
+				{
+					var zb0008 uint8
+					zb0008, bts, err = msgp.ReadUint8Bytes(bts)
+					if err != nil {
+						err = msgp.WrapError(err, "PreemptMode")
+						return
+					}
+					*z.PreemptMode = PreemptMode(zb0008)
+				}
+			}
+		case "16":
+			z.Within, bts, err = msgp.ReadBoolBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Within")
+				return
+			}
+		case "17":
+			if msgp.IsNil(bts) {
+				bts, err = msgp.ReadNilBytes(bts)
+				if err != nil {
+					return
+				}
+				z.GraceTime = nil
+			} else {
+				if z.GraceTime == nil {
+					z.GraceTime = new(Duration)
+				}
+				{
+					var zb0009 int64
+					zb0009, bts, err = msgp.ReadInt64Bytes(bts)
+					if err != nil {
+						err = msgp.WrapError(err, "GraceTime")
+						return
+					}
+					*z.GraceTime = Duration(zb0009)
+				}
+			}
+		case "18":
+			if msgp.IsNil(bts) {
+				bts, err = msgp.ReadNilBytes(bts)
+				if err != nil {
+					return
+				}
+				z.ExemptTime = nil
+			} else {
+				if z.ExemptTime == nil {
+					z.ExemptTime = new(Duration)
+				}
+				{
+					var zb0010 int64
+					zb0010, bts, err = msgp.ReadInt64Bytes(bts)
+					if err != nil {
+						err = msgp.WrapError(err, "ExemptTime")
+						return
+					}
+					*z.ExemptTime = Duration(zb0010)
+				}
+			}
+		case "19":
+			if msgp.IsNil(bts) {
+				bts, err = msgp.ReadNilBytes(bts)
+				if err != nil {
+					return
+				}
+				z.UsageFactor = nil
+			} else {
+				if z.UsageFactor == nil {
+					z.UsageFactor = new(float64)
+				}
+				*z.UsageFactor, bts, err = msgp.ReadFloat64Bytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "UsageFactor")
+					return
+				}
+			}
+		case "20":
+			if msgp.IsNil(bts) {
+				bts, err = msgp.ReadNilBytes(bts)
+				if err != nil {
+					return
+				}
+				z.LimitFactor = nil
+			} else {
+				if z.LimitFactor == nil {
+					z.LimitFactor = new(float64)
+				}
+				*z.LimitFactor, bts, err = msgp.ReadFloat64Bytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "LimitFactor")
+					return
+				}
+			}
+		default:
+			bts, err = msgp.Skip(bts)
+			if err != nil {
+				err = msgp.WrapError(err)
+				return
+			}
+		}
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z *AccountValues) Msgsize() (s int) {
+	s = 3 + 2
+	if z.Description == nil {
+		s += msgp.NilSize
+	} else {
+		s += msgp.StringPrefixSize + len(*z.Description)
+	}
+	s += 2
+	if z.Organization == nil {
+		s += msgp.NilSize
+	} else {
+		s += msgp.StringPrefixSize + len(*z.Organization)
+	}
+	s += 2
+	if z.Parent == nil {
+		s += msgp.NilSize
+	} else {
+		s += msgp.StringPrefixSize + len(*z.Parent)
+	}
+	s += 2
+	if z.DefaultAccount == nil {
+		s += msgp.NilSize
+	} else {
+		s += msgp.StringPrefixSize + len(*z.DefaultAccount)
+	}
+	s += 2
+	if z.Level == nil {
+		s += msgp.NilSize
+	} else {
+		s += msgp.Uint8Size
+	}
+	s += 2
+	if z.Shares == nil {
+		s += msgp.NilSize
+	} else {
+		s += msgp.Uint32Size
+	}
+	s += 2 + msgp.ArrayHeaderSize
+	for za0001 := range z.Limits {
+		s += z.Limits[za0001].Msgsize()
+	}
+	s += 2
+	if z.QOS == nil {
+		s += msgp.NilSize
+	} else {
+		s += msgp.ArrayHeaderSize
+		for za0002 := range *z.QOS {
+			s += msgp.StringPrefixSize + len((*z.QOS)[za0002])
+		}
+	}
+	s += 2
+	if z.DefaultQOS == nil {
+		s += msgp.NilSize
+	} else {
+		s += msgp.StringPrefixSize + len(*z.DefaultQOS)
+	}
+	s += 3
+	if z.Comment == nil {
+		s += msgp.NilSize
+	} else {
+		s += msgp.StringPrefixSize + len(*z.Comment)
+	}
+	s += 3 + msgp.BoolSize + 3 + msgp.Uint16Size + 3 + msgp.Uint16Size + 3
+	if z.Preempt == nil {
+		s += msgp.NilSize
+	} else {
+		s += msgp.ArrayHeaderSize
+		for za0003 := range *z.Preempt {
+			s += msgp.StringPrefixSize + len((*z.Preempt)[za0003])
+		}
+	}
+	s += 3
+	if z.PreemptMode == nil {
+		s += msgp.NilSize
+	} else {
+		s += msgp.Uint8Size
+	}
+	s += 3 + msgp.BoolSize + 3
+	if z.GraceTime == nil {
+		s += msgp.NilSize
+	} else {
+		s += msgp.Int64Size
+	}
+	s += 3
+	if z.ExemptTime == nil {
+		s += msgp.NilSize
+	} else {
+		s += msgp.Int64Size
+	}
+	s += 3
+	if z.UsageFactor == nil {
+		s += msgp.NilSize
+	} else {
+		s += msgp.Float64Size
+	}
+	s += 3
+	if z.LimitFactor == nil {
+		s += msgp.NilSize
+	} else {
+		s += msgp.Float64Size
+	}
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
+func (z AccountVerb) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	o = msgp.AppendUint8(o, uint8(z))
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *AccountVerb) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	{
+		var zb0001 uint8
+		zb0001, bts, err = msgp.ReadUint8Bytes(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		(*z) = AccountVerb(zb0001)
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z AccountVerb) Msgsize() (s int) {
+	s = msgp.Uint8Size
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
 func (z *Accounting) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
@@ -2451,6 +3970,34 @@ func (z *EnforcePartLimits) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z EnforcePartLimits) Msgsize() (s int) {
+	s = msgp.Uint8Size
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
+func (z Entity) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	o = msgp.AppendUint8(o, uint8(z))
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *Entity) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	{
+		var zb0001 uint8
+		zb0001, bts, err = msgp.ReadUint8Bytes(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		(*z) = Entity(zb0001)
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z Entity) Msgsize() (s int) {
 	s = msgp.Uint8Size
 	return
 }

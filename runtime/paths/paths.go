@@ -71,5 +71,7 @@ const (
 
 // Commands returns the names under which CommandsProgram is linked.
 func Commands() []string {
-	return []string{"sacct", "salloc", "sbatch", "scancel", "scontrol", "sdiag", "seff", "sinfo", "sprio", "squeue", "sreport", "srun", "sstat"}
+	return []string{
+		"sacct", "sacctmgr", "salloc", "sbatch", "scancel", "scontrol", "sdiag", "seff", "sinfo", "sprio", "squeue", "sreport", "srun", "sshare", "sstat",
+	}
 }

@@ -78,6 +78,14 @@ func showPrivateData(_ string, s *cluster) string {
 	return namesOfSet(model.PrivateDataNames(), func(i int) bool { return s.Accounting.Private&(1<<i) != 0 })
 }
 
+func setPriorityFlags(s *cluster, text string) error {
+	s.Accounting.BillLargest = false
+	return eachOption(text, func(name string) bool {
+		s.Accounting.BillLargest = s.Accounting.BillLargest || name == "max_tres"
+		return name == "max_tres" || name == "fair_tree"
+	})
+}
+
 func setResetPeriod(s *cluster, text string) error {
 	return setChoice(&s.Accounting.ResetPeriod, text, "NONE", "NOW", "DAILY", "WEEKLY", "MONTHLY", "QUARTERLY", "YEARLY")
 }

@@ -153,7 +153,7 @@ func clusterRows() []key[*cluster] {
 		}).shown(multifactorTime),
 		lacking("PriorityCalcPeriod", "00:05:00").shown(multifactorTime),
 		acted("PriorityFavorSmall", "no", func(s c, v string) error { return setBool(&s.Weights.FavorSmall, v) }).shown(multifactor),
-		lacking("PriorityFlags", "").shown(multifactor),
+		acted("PriorityFlags", "", setPriorityFlags).shown(multifactor),
 		acted("PriorityMaxAge", "7-00:00:00", func(s c, v string) error { return setParsed(&s.Weights.MaxAge, v, model.ParseDuration) }).shown(multifactorTime),
 		acted("PriorityType", "priority/multifactor", setPriorityType).
 			shown(func(_ string, s c) string { return choose(s.Multifactor, "priority/multifactor", "priority/basic") }),

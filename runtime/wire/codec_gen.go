@@ -9,6 +9,459 @@ import (
 )
 
 // MarshalMsg implements msgp.Marshaler
+func (z *AccountList) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// check for omitted fields
+	zb0001Len := uint32(7)
+	var zb0001Mask uint8 /* 7 bits */
+	_ = zb0001Mask
+	if z.Accounts == nil {
+		zb0001Len--
+		zb0001Mask |= 0x4
+	}
+	if z.Users == nil {
+		zb0001Len--
+		zb0001Mask |= 0x8
+	}
+	if z.QOS == nil {
+		zb0001Len--
+		zb0001Mask |= 0x10
+	}
+	if z.Associations == nil {
+		zb0001Len--
+		zb0001Mask |= 0x20
+	}
+	if z.Coordinators == nil {
+		zb0001Len--
+		zb0001Mask |= 0x40
+	}
+	// variable map header, size zb0001Len
+	o = append(o, 0x80|uint8(zb0001Len))
+
+	// skip if no fields are to be emitted
+	if zb0001Len != 0 {
+		// string "1"
+		o = append(o, 0xa1, 0x31)
+		// check for omitted fields
+		zb0002Len := uint32(2)
+		var zb0002Mask uint8 /* 2 bits */
+		_ = zb0002Mask
+		if z.Cluster.Name == "" {
+			zb0002Len--
+			zb0002Mask |= 0x1
+		}
+		if z.Cluster.TrackedTRES == nil {
+			zb0002Len--
+			zb0002Mask |= 0x2
+		}
+		// variable map header, size zb0002Len
+		o = append(o, 0x80|uint8(zb0002Len))
+
+		// skip if no fields are to be emitted
+		if zb0002Len != 0 {
+			if (zb0002Mask & 0x1) == 0 { // if not omitted
+				// string "1"
+				o = append(o, 0xa1, 0x31)
+				o = msgp.AppendString(o, z.Cluster.Name)
+			}
+			if (zb0002Mask & 0x2) == 0 { // if not omitted
+				// string "2"
+				o = append(o, 0xa1, 0x32)
+				o = msgp.AppendArrayHeader(o, uint32(len(z.Cluster.TrackedTRES)))
+				for za0001 := range z.Cluster.TrackedTRES {
+					o = msgp.AppendString(o, z.Cluster.TrackedTRES[za0001])
+				}
+			}
+		}
+		// string "2"
+		o = append(o, 0xa1, 0x32)
+		o, err = z.Controller.MarshalMsg(o)
+		if err != nil {
+			err = msgp.WrapError(err, "Controller")
+			return
+		}
+		if (zb0001Mask & 0x4) == 0 { // if not omitted
+			// string "3"
+			o = append(o, 0xa1, 0x33)
+			o = msgp.AppendArrayHeader(o, uint32(len(z.Accounts)))
+			for za0002 := range z.Accounts {
+				if z.Accounts[za0002] == nil {
+					o = msgp.AppendNil(o)
+				} else {
+					o, err = z.Accounts[za0002].MarshalMsg(o)
+					if err != nil {
+						err = msgp.WrapError(err, "Accounts", za0002)
+						return
+					}
+				}
+			}
+		}
+		if (zb0001Mask & 0x8) == 0 { // if not omitted
+			// string "4"
+			o = append(o, 0xa1, 0x34)
+			o = msgp.AppendArrayHeader(o, uint32(len(z.Users)))
+			for za0003 := range z.Users {
+				if z.Users[za0003] == nil {
+					o = msgp.AppendNil(o)
+				} else {
+					o, err = z.Users[za0003].MarshalMsg(o)
+					if err != nil {
+						err = msgp.WrapError(err, "Users", za0003)
+						return
+					}
+				}
+			}
+		}
+		if (zb0001Mask & 0x10) == 0 { // if not omitted
+			// string "5"
+			o = append(o, 0xa1, 0x35)
+			o = msgp.AppendArrayHeader(o, uint32(len(z.QOS)))
+			for za0004 := range z.QOS {
+				if z.QOS[za0004] == nil {
+					o = msgp.AppendNil(o)
+				} else {
+					o, err = z.QOS[za0004].MarshalMsg(o)
+					if err != nil {
+						err = msgp.WrapError(err, "QOS", za0004)
+						return
+					}
+				}
+			}
+		}
+		if (zb0001Mask & 0x20) == 0 { // if not omitted
+			// string "6"
+			o = append(o, 0xa1, 0x36)
+			o = msgp.AppendArrayHeader(o, uint32(len(z.Associations)))
+			for za0005 := range z.Associations {
+				o, err = z.Associations[za0005].MarshalMsg(o)
+				if err != nil {
+					err = msgp.WrapError(err, "Associations", za0005)
+					return
+				}
+			}
+		}
+		if (zb0001Mask & 0x40) == 0 { // if not omitted
+			// string "7"
+			o = append(o, 0xa1, 0x37)
+			o = msgp.AppendArrayHeader(o, uint32(len(z.Coordinators)))
+			for za0006 := range z.Coordinators {
+				// check for omitted fields
+				zb0003Len := uint32(2)
+				var zb0003Mask uint8 /* 2 bits */
+				_ = zb0003Mask
+				if z.Coordinators[za0006].User == "" {
+					zb0003Len--
+					zb0003Mask |= 0x1
+				}
+				if z.Coordinators[za0006].Account == "" {
+					zb0003Len--
+					zb0003Mask |= 0x2
+				}
+				// variable map header, size zb0003Len
+				o = append(o, 0x80|uint8(zb0003Len))
+
+				// skip if no fields are to be emitted
+				if zb0003Len != 0 {
+					if (zb0003Mask & 0x1) == 0 { // if not omitted
+						// string "1"
+						o = append(o, 0xa1, 0x31)
+						o = msgp.AppendString(o, z.Coordinators[za0006].User)
+					}
+					if (zb0003Mask & 0x2) == 0 { // if not omitted
+						// string "2"
+						o = append(o, 0xa1, 0x32)
+						o = msgp.AppendString(o, z.Coordinators[za0006].Account)
+					}
+				}
+			}
+		}
+	}
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *AccountList) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var field []byte
+	_ = field
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	for zb0001 > 0 {
+		zb0001--
+		field, bts, err = msgp.ReadMapKeyZC(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		switch msgp.UnsafeString(field) {
+		case "1":
+			var zb0002 uint32
+			zb0002, bts, err = msgp.ReadMapHeaderBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Cluster")
+				return
+			}
+			for zb0002 > 0 {
+				zb0002--
+				field, bts, err = msgp.ReadMapKeyZC(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Cluster")
+					return
+				}
+				switch msgp.UnsafeString(field) {
+				case "1":
+					z.Cluster.Name, bts, err = msgp.ReadStringBytes(bts)
+					if err != nil {
+						err = msgp.WrapError(err, "Cluster", "Name")
+						return
+					}
+				case "2":
+					var zb0003 uint32
+					zb0003, bts, err = msgp.ReadArrayHeaderBytes(bts)
+					if err != nil {
+						err = msgp.WrapError(err, "Cluster", "TrackedTRES")
+						return
+					}
+					if cap(z.Cluster.TrackedTRES) >= int(zb0003) {
+						z.Cluster.TrackedTRES = (z.Cluster.TrackedTRES)[:zb0003]
+					} else {
+						z.Cluster.TrackedTRES = make([]string, zb0003)
+					}
+					for za0001 := range z.Cluster.TrackedTRES {
+						z.Cluster.TrackedTRES[za0001], bts, err = msgp.ReadStringBytes(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "Cluster", "TrackedTRES", za0001)
+							return
+						}
+					}
+				default:
+					bts, err = msgp.Skip(bts)
+					if err != nil {
+						err = msgp.WrapError(err, "Cluster")
+						return
+					}
+				}
+			}
+		case "2":
+			bts, err = z.Controller.UnmarshalMsg(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Controller")
+				return
+			}
+		case "3":
+			var zb0004 uint32
+			zb0004, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Accounts")
+				return
+			}
+			if cap(z.Accounts) >= int(zb0004) {
+				z.Accounts = (z.Accounts)[:zb0004]
+			} else {
+				z.Accounts = make([]*model.Account, zb0004)
+			}
+			for za0002 := range z.Accounts {
+				if msgp.IsNil(bts) {
+					bts, err = msgp.ReadNilBytes(bts)
+					if err != nil {
+						return
+					}
+					z.Accounts[za0002] = nil
+				} else {
+					if z.Accounts[za0002] == nil {
+						z.Accounts[za0002] = new(model.Account)
+					}
+					bts, err = z.Accounts[za0002].UnmarshalMsg(bts)
+					if err != nil {
+						err = msgp.WrapError(err, "Accounts", za0002)
+						return
+					}
+				}
+			}
+		case "4":
+			var zb0005 uint32
+			zb0005, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Users")
+				return
+			}
+			if cap(z.Users) >= int(zb0005) {
+				z.Users = (z.Users)[:zb0005]
+			} else {
+				z.Users = make([]*model.User, zb0005)
+			}
+			for za0003 := range z.Users {
+				if msgp.IsNil(bts) {
+					bts, err = msgp.ReadNilBytes(bts)
+					if err != nil {
+						return
+					}
+					z.Users[za0003] = nil
+				} else {
+					if z.Users[za0003] == nil {
+						z.Users[za0003] = new(model.User)
+					}
+					bts, err = z.Users[za0003].UnmarshalMsg(bts)
+					if err != nil {
+						err = msgp.WrapError(err, "Users", za0003)
+						return
+					}
+				}
+			}
+		case "5":
+			var zb0006 uint32
+			zb0006, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "QOS")
+				return
+			}
+			if cap(z.QOS) >= int(zb0006) {
+				z.QOS = (z.QOS)[:zb0006]
+			} else {
+				z.QOS = make([]*model.QOS, zb0006)
+			}
+			for za0004 := range z.QOS {
+				if msgp.IsNil(bts) {
+					bts, err = msgp.ReadNilBytes(bts)
+					if err != nil {
+						return
+					}
+					z.QOS[za0004] = nil
+				} else {
+					if z.QOS[za0004] == nil {
+						z.QOS[za0004] = new(model.QOS)
+					}
+					bts, err = z.QOS[za0004].UnmarshalMsg(bts)
+					if err != nil {
+						err = msgp.WrapError(err, "QOS", za0004)
+						return
+					}
+				}
+			}
+		case "6":
+			var zb0007 uint32
+			zb0007, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Associations")
+				return
+			}
+			if cap(z.Associations) >= int(zb0007) {
+				z.Associations = (z.Associations)[:zb0007]
+			} else {
+				z.Associations = make([]ListedAssociation, zb0007)
+			}
+			for za0005 := range z.Associations {
+				bts, err = z.Associations[za0005].UnmarshalMsg(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Associations", za0005)
+					return
+				}
+			}
+		case "7":
+			var zb0008 uint32
+			zb0008, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Coordinators")
+				return
+			}
+			if cap(z.Coordinators) >= int(zb0008) {
+				z.Coordinators = (z.Coordinators)[:zb0008]
+			} else {
+				z.Coordinators = make([]Coordinator, zb0008)
+			}
+			for za0006 := range z.Coordinators {
+				var zb0009 uint32
+				zb0009, bts, err = msgp.ReadMapHeaderBytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Coordinators", za0006)
+					return
+				}
+				for zb0009 > 0 {
+					zb0009--
+					field, bts, err = msgp.ReadMapKeyZC(bts)
+					if err != nil {
+						err = msgp.WrapError(err, "Coordinators", za0006)
+						return
+					}
+					switch msgp.UnsafeString(field) {
+					case "1":
+						z.Coordinators[za0006].User, bts, err = msgp.ReadStringBytes(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "Coordinators", za0006, "User")
+							return
+						}
+					case "2":
+						z.Coordinators[za0006].Account, bts, err = msgp.ReadStringBytes(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "Coordinators", za0006, "Account")
+							return
+						}
+					default:
+						bts, err = msgp.Skip(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "Coordinators", za0006)
+							return
+						}
+					}
+				}
+			}
+		default:
+			bts, err = msgp.Skip(bts)
+			if err != nil {
+				err = msgp.WrapError(err)
+				return
+			}
+		}
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z *AccountList) Msgsize() (s int) {
+	s = 1 + 2 + 1 + 2 + msgp.StringPrefixSize + len(z.Cluster.Name) + 2 + msgp.ArrayHeaderSize
+	for za0001 := range z.Cluster.TrackedTRES {
+		s += msgp.StringPrefixSize + len(z.Cluster.TrackedTRES[za0001])
+	}
+	s += 2 + z.Controller.Msgsize() + 2 + msgp.ArrayHeaderSize
+	for za0002 := range z.Accounts {
+		if z.Accounts[za0002] == nil {
+			s += msgp.NilSize
+		} else {
+			s += z.Accounts[za0002].Msgsize()
+		}
+	}
+	s += 2 + msgp.ArrayHeaderSize
+	for za0003 := range z.Users {
+		if z.Users[za0003] == nil {
+			s += msgp.NilSize
+		} else {
+			s += z.Users[za0003].Msgsize()
+		}
+	}
+	s += 2 + msgp.ArrayHeaderSize
+	for za0004 := range z.QOS {
+		if z.QOS[za0004] == nil {
+			s += msgp.NilSize
+		} else {
+			s += z.QOS[za0004].Msgsize()
+		}
+	}
+	s += 2 + msgp.ArrayHeaderSize
+	for za0005 := range z.Associations {
+		s += z.Associations[za0005].Msgsize()
+	}
+	s += 2 + msgp.ArrayHeaderSize
+	for za0006 := range z.Coordinators {
+		s += 1 + 2 + msgp.StringPrefixSize + len(z.Coordinators[za0006].User) + 2 + msgp.StringPrefixSize + len(z.Coordinators[za0006].Account)
+	}
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
 func (z *Accounts) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
@@ -615,6 +1068,112 @@ func (z *Caller) UnmarshalMsg(bts []byte) (o []byte, err error) {
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *Caller) Msgsize() (s int) {
 	s = 1 + 2 + z.UID.Msgsize() + 2 + z.GID.Msgsize()
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
+func (z *ChangeAccounts) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// check for omitted fields
+	zb0001Len := uint32(2)
+	var zb0001Mask uint8 /* 2 bits */
+	_ = zb0001Mask
+	if z.Changes == nil {
+		zb0001Len--
+		zb0001Mask |= 0x1
+	}
+	if z.DryRun == false {
+		zb0001Len--
+		zb0001Mask |= 0x2
+	}
+	// variable map header, size zb0001Len
+	o = append(o, 0x80|uint8(zb0001Len))
+
+	// skip if no fields are to be emitted
+	if zb0001Len != 0 {
+		if (zb0001Mask & 0x1) == 0 { // if not omitted
+			// string "1"
+			o = append(o, 0xa1, 0x31)
+			o = msgp.AppendArrayHeader(o, uint32(len(z.Changes)))
+			for za0001 := range z.Changes {
+				o, err = z.Changes[za0001].MarshalMsg(o)
+				if err != nil {
+					err = msgp.WrapError(err, "Changes", za0001)
+					return
+				}
+			}
+		}
+		if (zb0001Mask & 0x2) == 0 { // if not omitted
+			// string "2"
+			o = append(o, 0xa1, 0x32)
+			o = msgp.AppendBool(o, z.DryRun)
+		}
+	}
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *ChangeAccounts) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var field []byte
+	_ = field
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	for zb0001 > 0 {
+		zb0001--
+		field, bts, err = msgp.ReadMapKeyZC(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		switch msgp.UnsafeString(field) {
+		case "1":
+			var zb0002 uint32
+			zb0002, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Changes")
+				return
+			}
+			if cap(z.Changes) >= int(zb0002) {
+				z.Changes = (z.Changes)[:zb0002]
+			} else {
+				z.Changes = make([]model.AccountChange, zb0002)
+			}
+			for za0001 := range z.Changes {
+				bts, err = z.Changes[za0001].UnmarshalMsg(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Changes", za0001)
+					return
+				}
+			}
+		case "2":
+			z.DryRun, bts, err = msgp.ReadBoolBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "DryRun")
+				return
+			}
+		default:
+			bts, err = msgp.Skip(bts)
+			if err != nil {
+				err = msgp.WrapError(err)
+				return
+			}
+		}
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z *ChangeAccounts) Msgsize() (s int) {
+	s = 1 + 2 + msgp.ArrayHeaderSize
+	for za0001 := range z.Changes {
+		s += z.Changes[za0001].Msgsize()
+	}
+	s += 2 + msgp.BoolSize
 	return
 }
 
@@ -1303,6 +1862,88 @@ func (z *Control) Msgsize() (s int) {
 }
 
 // MarshalMsg implements msgp.Marshaler
+func (z Coordinator) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// check for omitted fields
+	zb0001Len := uint32(2)
+	var zb0001Mask uint8 /* 2 bits */
+	_ = zb0001Mask
+	if z.User == "" {
+		zb0001Len--
+		zb0001Mask |= 0x1
+	}
+	if z.Account == "" {
+		zb0001Len--
+		zb0001Mask |= 0x2
+	}
+	// variable map header, size zb0001Len
+	o = append(o, 0x80|uint8(zb0001Len))
+
+	// skip if no fields are to be emitted
+	if zb0001Len != 0 {
+		if (zb0001Mask & 0x1) == 0 { // if not omitted
+			// string "1"
+			o = append(o, 0xa1, 0x31)
+			o = msgp.AppendString(o, z.User)
+		}
+		if (zb0001Mask & 0x2) == 0 { // if not omitted
+			// string "2"
+			o = append(o, 0xa1, 0x32)
+			o = msgp.AppendString(o, z.Account)
+		}
+	}
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *Coordinator) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var field []byte
+	_ = field
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	for zb0001 > 0 {
+		zb0001--
+		field, bts, err = msgp.ReadMapKeyZC(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		switch msgp.UnsafeString(field) {
+		case "1":
+			z.User, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "User")
+				return
+			}
+		case "2":
+			z.Account, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Account")
+				return
+			}
+		default:
+			bts, err = msgp.Skip(bts)
+			if err != nil {
+				err = msgp.WrapError(err)
+				return
+			}
+		}
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z Coordinator) Msgsize() (s int) {
+	s = 1 + 2 + msgp.StringPrefixSize + len(z.User) + 2 + msgp.StringPrefixSize + len(z.Account)
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
 func (z *CreateStep) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
@@ -1562,6 +2203,250 @@ func (z Done) Msgsize() (s int) {
 }
 
 // MarshalMsg implements msgp.Marshaler
+func (z *FairShare) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// check for omitted fields
+	zb0001Len := uint32(9)
+	var zb0001Mask uint16 /* 9 bits */
+	_ = zb0001Mask
+	if z.Association == nil {
+		zb0001Len--
+		zb0001Mask |= 0x1
+	}
+	if z.Shares == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x2
+	}
+	if z.Usage == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x4
+	}
+	if z.NormUsage == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x8
+	}
+	if z.Effective == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x10
+	}
+	if z.Level == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x20
+	}
+	if z.FairShare == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x40
+	}
+	if z.UsedMinutes == nil {
+		zb0001Len--
+		zb0001Mask |= 0x80
+	}
+	if z.RunMinutes == nil {
+		zb0001Len--
+		zb0001Mask |= 0x100
+	}
+	// variable map header, size zb0001Len
+	o = append(o, 0x80|uint8(zb0001Len))
+
+	// skip if no fields are to be emitted
+	if zb0001Len != 0 {
+		if (zb0001Mask & 0x1) == 0 { // if not omitted
+			// string "1"
+			o = append(o, 0xa1, 0x31)
+			if z.Association == nil {
+				o = msgp.AppendNil(o)
+			} else {
+				o, err = z.Association.MarshalMsg(o)
+				if err != nil {
+					err = msgp.WrapError(err, "Association")
+					return
+				}
+			}
+		}
+		if (zb0001Mask & 0x2) == 0 { // if not omitted
+			// string "2"
+			o = append(o, 0xa1, 0x32)
+			o = msgp.AppendFloat64(o, z.Shares)
+		}
+		if (zb0001Mask & 0x4) == 0 { // if not omitted
+			// string "3"
+			o = append(o, 0xa1, 0x33)
+			o = msgp.AppendFloat64(o, z.Usage)
+		}
+		if (zb0001Mask & 0x8) == 0 { // if not omitted
+			// string "4"
+			o = append(o, 0xa1, 0x34)
+			o = msgp.AppendFloat64(o, z.NormUsage)
+		}
+		if (zb0001Mask & 0x10) == 0 { // if not omitted
+			// string "5"
+			o = append(o, 0xa1, 0x35)
+			o = msgp.AppendFloat64(o, z.Effective)
+		}
+		if (zb0001Mask & 0x20) == 0 { // if not omitted
+			// string "6"
+			o = append(o, 0xa1, 0x36)
+			o = msgp.AppendFloat64(o, z.Level)
+		}
+		if (zb0001Mask & 0x40) == 0 { // if not omitted
+			// string "7"
+			o = append(o, 0xa1, 0x37)
+			o = msgp.AppendFloat64(o, z.FairShare)
+		}
+		if (zb0001Mask & 0x80) == 0 { // if not omitted
+			// string "8"
+			o = append(o, 0xa1, 0x38)
+			o = msgp.AppendArrayHeader(o, uint32(len(z.UsedMinutes)))
+			for za0001 := range z.UsedMinutes {
+				o = msgp.AppendFloat64(o, z.UsedMinutes[za0001])
+			}
+		}
+		if (zb0001Mask & 0x100) == 0 { // if not omitted
+			// string "9"
+			o = append(o, 0xa1, 0x39)
+			o = msgp.AppendArrayHeader(o, uint32(len(z.RunMinutes)))
+			for za0002 := range z.RunMinutes {
+				o = msgp.AppendFloat64(o, z.RunMinutes[za0002])
+			}
+		}
+	}
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *FairShare) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var field []byte
+	_ = field
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	for zb0001 > 0 {
+		zb0001--
+		field, bts, err = msgp.ReadMapKeyZC(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		switch msgp.UnsafeString(field) {
+		case "1":
+			if msgp.IsNil(bts) {
+				bts, err = msgp.ReadNilBytes(bts)
+				if err != nil {
+					return
+				}
+				z.Association = nil
+			} else {
+				if z.Association == nil {
+					z.Association = new(model.Association)
+				}
+				bts, err = z.Association.UnmarshalMsg(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Association")
+					return
+				}
+			}
+		case "2":
+			z.Shares, bts, err = msgp.ReadFloat64Bytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Shares")
+				return
+			}
+		case "3":
+			z.Usage, bts, err = msgp.ReadFloat64Bytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Usage")
+				return
+			}
+		case "4":
+			z.NormUsage, bts, err = msgp.ReadFloat64Bytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "NormUsage")
+				return
+			}
+		case "5":
+			z.Effective, bts, err = msgp.ReadFloat64Bytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Effective")
+				return
+			}
+		case "6":
+			z.Level, bts, err = msgp.ReadFloat64Bytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Level")
+				return
+			}
+		case "7":
+			z.FairShare, bts, err = msgp.ReadFloat64Bytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "FairShare")
+				return
+			}
+		case "8":
+			var zb0002 uint32
+			zb0002, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "UsedMinutes")
+				return
+			}
+			if cap(z.UsedMinutes) >= int(zb0002) {
+				z.UsedMinutes = (z.UsedMinutes)[:zb0002]
+			} else {
+				z.UsedMinutes = make([]float64, zb0002)
+			}
+			for za0001 := range z.UsedMinutes {
+				z.UsedMinutes[za0001], bts, err = msgp.ReadFloat64Bytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "UsedMinutes", za0001)
+					return
+				}
+			}
+		case "9":
+			var zb0003 uint32
+			zb0003, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "RunMinutes")
+				return
+			}
+			if cap(z.RunMinutes) >= int(zb0003) {
+				z.RunMinutes = (z.RunMinutes)[:zb0003]
+			} else {
+				z.RunMinutes = make([]float64, zb0003)
+			}
+			for za0002 := range z.RunMinutes {
+				z.RunMinutes[za0002], bts, err = msgp.ReadFloat64Bytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "RunMinutes", za0002)
+					return
+				}
+			}
+		default:
+			bts, err = msgp.Skip(bts)
+			if err != nil {
+				err = msgp.WrapError(err)
+				return
+			}
+		}
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z *FairShare) Msgsize() (s int) {
+	s = 1 + 2
+	if z.Association == nil {
+		s += msgp.NilSize
+	} else {
+		s += z.Association.Msgsize()
+	}
+	s += 2 + msgp.Float64Size + 2 + msgp.Float64Size + 2 + msgp.Float64Size + 2 + msgp.Float64Size + 2 + msgp.Float64Size + 2 + msgp.Float64Size + 2 + msgp.ArrayHeaderSize + (len(z.UsedMinutes) * (msgp.Float64Size)) + 2 + msgp.ArrayHeaderSize + (len(z.RunMinutes) * (msgp.Float64Size))
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
 func (z *Forecast) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
@@ -1774,6 +2659,101 @@ func (z *GetScript) UnmarshalMsg(bts []byte) (o []byte, err error) {
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *GetScript) Msgsize() (s int) {
 	s = 1 + 2 + z.Job.Msgsize()
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
+func (z *GetSight) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// check for omitted fields
+	zb0001Len := uint32(3)
+	var zb0001Mask uint8 /* 3 bits */
+	_ = zb0001Mask
+	if z.Host == "" {
+		zb0001Len--
+		zb0001Mask |= 0x2
+	}
+	if z.Trusted == false {
+		zb0001Len--
+		zb0001Mask |= 0x4
+	}
+	// variable map header, size zb0001Len
+	o = append(o, 0x80|uint8(zb0001Len))
+
+	// skip if no fields are to be emitted
+	if zb0001Len != 0 {
+		// string "1"
+		o = append(o, 0xa1, 0x31)
+		o, err = z.UID.MarshalMsg(o)
+		if err != nil {
+			err = msgp.WrapError(err, "UID")
+			return
+		}
+		if (zb0001Mask & 0x2) == 0 { // if not omitted
+			// string "2"
+			o = append(o, 0xa1, 0x32)
+			o = msgp.AppendString(o, z.Host)
+		}
+		if (zb0001Mask & 0x4) == 0 { // if not omitted
+			// string "3"
+			o = append(o, 0xa1, 0x33)
+			o = msgp.AppendBool(o, z.Trusted)
+		}
+	}
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *GetSight) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var field []byte
+	_ = field
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	for zb0001 > 0 {
+		zb0001--
+		field, bts, err = msgp.ReadMapKeyZC(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		switch msgp.UnsafeString(field) {
+		case "1":
+			bts, err = z.UID.UnmarshalMsg(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "UID")
+				return
+			}
+		case "2":
+			z.Host, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Host")
+				return
+			}
+		case "3":
+			z.Trusted, bts, err = msgp.ReadBoolBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Trusted")
+				return
+			}
+		default:
+			bts, err = msgp.Skip(bts)
+			if err != nil {
+				err = msgp.WrapError(err)
+				return
+			}
+		}
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z *GetSight) Msgsize() (s int) {
+	s = 1 + 2 + z.UID.Msgsize() + 2 + msgp.StringPrefixSize + len(z.Host) + 2 + msgp.BoolSize
 	return
 }
 
@@ -4379,6 +5359,129 @@ func (z *LicenseList) Msgsize() (s int) {
 }
 
 // MarshalMsg implements msgp.Marshaler
+func (z *ListAccounts) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// check for omitted fields
+	zb0001Len := uint32(5)
+	var zb0001Mask uint8 /* 5 bits */
+	_ = zb0001Mask
+	if z.Associations == false {
+		zb0001Len--
+		zb0001Mask |= 0x4
+	}
+	if z.Coordinators == false {
+		zb0001Len--
+		zb0001Mask |= 0x8
+	}
+	if z.Own == false {
+		zb0001Len--
+		zb0001Mask |= 0x10
+	}
+	// variable map header, size zb0001Len
+	o = append(o, 0x80|uint8(zb0001Len))
+
+	// skip if no fields are to be emitted
+	if zb0001Len != 0 {
+		// string "1"
+		o = append(o, 0xa1, 0x31)
+		o, err = z.Entity.MarshalMsg(o)
+		if err != nil {
+			err = msgp.WrapError(err, "Entity")
+			return
+		}
+		// string "2"
+		o = append(o, 0xa1, 0x32)
+		o, err = z.Filter.MarshalMsg(o)
+		if err != nil {
+			err = msgp.WrapError(err, "Filter")
+			return
+		}
+		if (zb0001Mask & 0x4) == 0 { // if not omitted
+			// string "3"
+			o = append(o, 0xa1, 0x33)
+			o = msgp.AppendBool(o, z.Associations)
+		}
+		if (zb0001Mask & 0x8) == 0 { // if not omitted
+			// string "4"
+			o = append(o, 0xa1, 0x34)
+			o = msgp.AppendBool(o, z.Coordinators)
+		}
+		if (zb0001Mask & 0x10) == 0 { // if not omitted
+			// string "5"
+			o = append(o, 0xa1, 0x35)
+			o = msgp.AppendBool(o, z.Own)
+		}
+	}
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *ListAccounts) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var field []byte
+	_ = field
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	for zb0001 > 0 {
+		zb0001--
+		field, bts, err = msgp.ReadMapKeyZC(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		switch msgp.UnsafeString(field) {
+		case "1":
+			bts, err = z.Entity.UnmarshalMsg(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Entity")
+				return
+			}
+		case "2":
+			bts, err = z.Filter.UnmarshalMsg(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Filter")
+				return
+			}
+		case "3":
+			z.Associations, bts, err = msgp.ReadBoolBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Associations")
+				return
+			}
+		case "4":
+			z.Coordinators, bts, err = msgp.ReadBoolBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Coordinators")
+				return
+			}
+		case "5":
+			z.Own, bts, err = msgp.ReadBoolBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Own")
+				return
+			}
+		default:
+			bts, err = msgp.Skip(bts)
+			if err != nil {
+				err = msgp.WrapError(err)
+				return
+			}
+		}
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z *ListAccounts) Msgsize() (s int) {
+	s = 1 + 2 + z.Entity.Msgsize() + 2 + z.Filter.Msgsize() + 2 + msgp.BoolSize + 2 + msgp.BoolSize + 2 + msgp.BoolSize
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
 func (z *ListJobs) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
@@ -4689,6 +5792,158 @@ func (z ListReservations) Msgsize() (s int) {
 }
 
 // MarshalMsg implements msgp.Marshaler
+func (z *ListShares) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// check for omitted fields
+	zb0001Len := uint32(4)
+	var zb0001Mask uint8 /* 4 bits */
+	_ = zb0001Mask
+	if z.Accounts == nil {
+		zb0001Len--
+		zb0001Mask |= 0x1
+	}
+	if z.Users == nil {
+		zb0001Len--
+		zb0001Mask |= 0x2
+	}
+	if z.AllUsers == false {
+		zb0001Len--
+		zb0001Mask |= 0x4
+	}
+	if z.TRES == false {
+		zb0001Len--
+		zb0001Mask |= 0x8
+	}
+	// variable map header, size zb0001Len
+	o = append(o, 0x80|uint8(zb0001Len))
+
+	// skip if no fields are to be emitted
+	if zb0001Len != 0 {
+		if (zb0001Mask & 0x1) == 0 { // if not omitted
+			// string "1"
+			o = append(o, 0xa1, 0x31)
+			o = msgp.AppendArrayHeader(o, uint32(len(z.Accounts)))
+			for za0001 := range z.Accounts {
+				o = msgp.AppendString(o, z.Accounts[za0001])
+			}
+		}
+		if (zb0001Mask & 0x2) == 0 { // if not omitted
+			// string "2"
+			o = append(o, 0xa1, 0x32)
+			o = msgp.AppendArrayHeader(o, uint32(len(z.Users)))
+			for za0002 := range z.Users {
+				o = msgp.AppendString(o, z.Users[za0002])
+			}
+		}
+		if (zb0001Mask & 0x4) == 0 { // if not omitted
+			// string "3"
+			o = append(o, 0xa1, 0x33)
+			o = msgp.AppendBool(o, z.AllUsers)
+		}
+		if (zb0001Mask & 0x8) == 0 { // if not omitted
+			// string "4"
+			o = append(o, 0xa1, 0x34)
+			o = msgp.AppendBool(o, z.TRES)
+		}
+	}
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *ListShares) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var field []byte
+	_ = field
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	for zb0001 > 0 {
+		zb0001--
+		field, bts, err = msgp.ReadMapKeyZC(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		switch msgp.UnsafeString(field) {
+		case "1":
+			var zb0002 uint32
+			zb0002, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Accounts")
+				return
+			}
+			if cap(z.Accounts) >= int(zb0002) {
+				z.Accounts = (z.Accounts)[:zb0002]
+			} else {
+				z.Accounts = make([]string, zb0002)
+			}
+			for za0001 := range z.Accounts {
+				z.Accounts[za0001], bts, err = msgp.ReadStringBytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Accounts", za0001)
+					return
+				}
+			}
+		case "2":
+			var zb0003 uint32
+			zb0003, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Users")
+				return
+			}
+			if cap(z.Users) >= int(zb0003) {
+				z.Users = (z.Users)[:zb0003]
+			} else {
+				z.Users = make([]string, zb0003)
+			}
+			for za0002 := range z.Users {
+				z.Users[za0002], bts, err = msgp.ReadStringBytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Users", za0002)
+					return
+				}
+			}
+		case "3":
+			z.AllUsers, bts, err = msgp.ReadBoolBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "AllUsers")
+				return
+			}
+		case "4":
+			z.TRES, bts, err = msgp.ReadBoolBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "TRES")
+				return
+			}
+		default:
+			bts, err = msgp.Skip(bts)
+			if err != nil {
+				err = msgp.WrapError(err)
+				return
+			}
+		}
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z *ListShares) Msgsize() (s int) {
+	s = 1 + 2 + msgp.ArrayHeaderSize
+	for za0001 := range z.Accounts {
+		s += msgp.StringPrefixSize + len(z.Accounts[za0001])
+	}
+	s += 2 + msgp.ArrayHeaderSize
+	for za0002 := range z.Users {
+		s += msgp.StringPrefixSize + len(z.Users[za0002])
+	}
+	s += 2 + msgp.BoolSize + 2 + msgp.BoolSize
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
 func (z *ListSteps) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
@@ -4765,6 +6020,147 @@ func (z *ListSteps) UnmarshalMsg(bts []byte) (o []byte, err error) {
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *ListSteps) Msgsize() (s int) {
 	s = 1 + 2 + z.Filter.Msgsize() + 2 + msgp.BoolSize
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
+func (z *ListedAssociation) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// check for omitted fields
+	zb0001Len := uint32(3)
+	var zb0001Mask uint8 /* 3 bits */
+	_ = zb0001Mask
+	if z.Association == nil {
+		zb0001Len--
+		zb0001Mask |= 0x1
+	}
+	if z.ParentID == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x2
+	}
+	if z.Path == nil {
+		zb0001Len--
+		zb0001Mask |= 0x4
+	}
+	// variable map header, size zb0001Len
+	o = append(o, 0x80|uint8(zb0001Len))
+
+	// skip if no fields are to be emitted
+	if zb0001Len != 0 {
+		if (zb0001Mask & 0x1) == 0 { // if not omitted
+			// string "1"
+			o = append(o, 0xa1, 0x31)
+			if z.Association == nil {
+				o = msgp.AppendNil(o)
+			} else {
+				o, err = z.Association.MarshalMsg(o)
+				if err != nil {
+					err = msgp.WrapError(err, "Association")
+					return
+				}
+			}
+		}
+		if (zb0001Mask & 0x2) == 0 { // if not omitted
+			// string "2"
+			o = append(o, 0xa1, 0x32)
+			o = msgp.AppendUint32(o, z.ParentID)
+		}
+		if (zb0001Mask & 0x4) == 0 { // if not omitted
+			// string "3"
+			o = append(o, 0xa1, 0x33)
+			o = msgp.AppendArrayHeader(o, uint32(len(z.Path)))
+			for za0001 := range z.Path {
+				o = msgp.AppendString(o, z.Path[za0001])
+			}
+		}
+	}
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *ListedAssociation) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var field []byte
+	_ = field
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	for zb0001 > 0 {
+		zb0001--
+		field, bts, err = msgp.ReadMapKeyZC(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		switch msgp.UnsafeString(field) {
+		case "1":
+			if msgp.IsNil(bts) {
+				bts, err = msgp.ReadNilBytes(bts)
+				if err != nil {
+					return
+				}
+				z.Association = nil
+			} else {
+				if z.Association == nil {
+					z.Association = new(model.Association)
+				}
+				bts, err = z.Association.UnmarshalMsg(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Association")
+					return
+				}
+			}
+		case "2":
+			z.ParentID, bts, err = msgp.ReadUint32Bytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "ParentID")
+				return
+			}
+		case "3":
+			var zb0002 uint32
+			zb0002, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Path")
+				return
+			}
+			if cap(z.Path) >= int(zb0002) {
+				z.Path = (z.Path)[:zb0002]
+			} else {
+				z.Path = make([]string, zb0002)
+			}
+			for za0001 := range z.Path {
+				z.Path[za0001], bts, err = msgp.ReadStringBytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Path", za0001)
+					return
+				}
+			}
+		default:
+			bts, err = msgp.Skip(bts)
+			if err != nil {
+				err = msgp.WrapError(err)
+				return
+			}
+		}
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z *ListedAssociation) Msgsize() (s int) {
+	s = 1 + 2
+	if z.Association == nil {
+		s += msgp.NilSize
+	} else {
+		s += z.Association.Msgsize()
+	}
+	s += 2 + msgp.Uint32Size + 2 + msgp.ArrayHeaderSize
+	for za0001 := range z.Path {
+		s += msgp.StringPrefixSize + len(z.Path[za0001])
+	}
 	return
 }
 
@@ -7918,6 +9314,322 @@ func (z *Setup) UnmarshalMsg(bts []byte) (o []byte, err error) {
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *Setup) Msgsize() (s int) {
 	s = 1 + 2 + z.Settings.Msgsize() + 2 + z.Node.Msgsize()
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
+func (z *ShareList) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// check for omitted fields
+	zb0001Len := uint32(2)
+	var zb0001Mask uint8 /* 2 bits */
+	_ = zb0001Mask
+	if z.Shares == nil {
+		zb0001Len--
+		zb0001Mask |= 0x2
+	}
+	// variable map header, size zb0001Len
+	o = append(o, 0x80|uint8(zb0001Len))
+
+	// skip if no fields are to be emitted
+	if zb0001Len != 0 {
+		// string "1"
+		o = append(o, 0xa1, 0x31)
+		// check for omitted fields
+		zb0002Len := uint32(2)
+		var zb0002Mask uint8 /* 2 bits */
+		_ = zb0002Mask
+		if z.Cluster.Name == "" {
+			zb0002Len--
+			zb0002Mask |= 0x1
+		}
+		if z.Cluster.TrackedTRES == nil {
+			zb0002Len--
+			zb0002Mask |= 0x2
+		}
+		// variable map header, size zb0002Len
+		o = append(o, 0x80|uint8(zb0002Len))
+
+		// skip if no fields are to be emitted
+		if zb0002Len != 0 {
+			if (zb0002Mask & 0x1) == 0 { // if not omitted
+				// string "1"
+				o = append(o, 0xa1, 0x31)
+				o = msgp.AppendString(o, z.Cluster.Name)
+			}
+			if (zb0002Mask & 0x2) == 0 { // if not omitted
+				// string "2"
+				o = append(o, 0xa1, 0x32)
+				o = msgp.AppendArrayHeader(o, uint32(len(z.Cluster.TrackedTRES)))
+				for za0001 := range z.Cluster.TrackedTRES {
+					o = msgp.AppendString(o, z.Cluster.TrackedTRES[za0001])
+				}
+			}
+		}
+		if (zb0001Mask & 0x2) == 0 { // if not omitted
+			// string "2"
+			o = append(o, 0xa1, 0x32)
+			o = msgp.AppendArrayHeader(o, uint32(len(z.Shares)))
+			for za0002 := range z.Shares {
+				o, err = z.Shares[za0002].MarshalMsg(o)
+				if err != nil {
+					err = msgp.WrapError(err, "Shares", za0002)
+					return
+				}
+			}
+		}
+	}
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *ShareList) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var field []byte
+	_ = field
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	for zb0001 > 0 {
+		zb0001--
+		field, bts, err = msgp.ReadMapKeyZC(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		switch msgp.UnsafeString(field) {
+		case "1":
+			var zb0002 uint32
+			zb0002, bts, err = msgp.ReadMapHeaderBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Cluster")
+				return
+			}
+			for zb0002 > 0 {
+				zb0002--
+				field, bts, err = msgp.ReadMapKeyZC(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Cluster")
+					return
+				}
+				switch msgp.UnsafeString(field) {
+				case "1":
+					z.Cluster.Name, bts, err = msgp.ReadStringBytes(bts)
+					if err != nil {
+						err = msgp.WrapError(err, "Cluster", "Name")
+						return
+					}
+				case "2":
+					var zb0003 uint32
+					zb0003, bts, err = msgp.ReadArrayHeaderBytes(bts)
+					if err != nil {
+						err = msgp.WrapError(err, "Cluster", "TrackedTRES")
+						return
+					}
+					if cap(z.Cluster.TrackedTRES) >= int(zb0003) {
+						z.Cluster.TrackedTRES = (z.Cluster.TrackedTRES)[:zb0003]
+					} else {
+						z.Cluster.TrackedTRES = make([]string, zb0003)
+					}
+					for za0001 := range z.Cluster.TrackedTRES {
+						z.Cluster.TrackedTRES[za0001], bts, err = msgp.ReadStringBytes(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "Cluster", "TrackedTRES", za0001)
+							return
+						}
+					}
+				default:
+					bts, err = msgp.Skip(bts)
+					if err != nil {
+						err = msgp.WrapError(err, "Cluster")
+						return
+					}
+				}
+			}
+		case "2":
+			var zb0004 uint32
+			zb0004, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Shares")
+				return
+			}
+			if cap(z.Shares) >= int(zb0004) {
+				z.Shares = (z.Shares)[:zb0004]
+			} else {
+				z.Shares = make([]FairShare, zb0004)
+			}
+			for za0002 := range z.Shares {
+				bts, err = z.Shares[za0002].UnmarshalMsg(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Shares", za0002)
+					return
+				}
+			}
+		default:
+			bts, err = msgp.Skip(bts)
+			if err != nil {
+				err = msgp.WrapError(err)
+				return
+			}
+		}
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z *ShareList) Msgsize() (s int) {
+	s = 1 + 2 + 1 + 2 + msgp.StringPrefixSize + len(z.Cluster.Name) + 2 + msgp.ArrayHeaderSize
+	for za0001 := range z.Cluster.TrackedTRES {
+		s += msgp.StringPrefixSize + len(z.Cluster.TrackedTRES[za0001])
+	}
+	s += 2 + msgp.ArrayHeaderSize
+	for za0002 := range z.Shares {
+		s += z.Shares[za0002].Msgsize()
+	}
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
+func (z *Sight) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// check for omitted fields
+	zb0001Len := uint32(3)
+	var zb0001Mask uint8 /* 3 bits */
+	_ = zb0001Mask
+	if z.All == false {
+		zb0001Len--
+		zb0001Mask |= 0x1
+	}
+	if z.Own == nil {
+		zb0001Len--
+		zb0001Mask |= 0x2
+	}
+	if z.Accounts == nil {
+		zb0001Len--
+		zb0001Mask |= 0x4
+	}
+	// variable map header, size zb0001Len
+	o = append(o, 0x80|uint8(zb0001Len))
+
+	// skip if no fields are to be emitted
+	if zb0001Len != 0 {
+		if (zb0001Mask & 0x1) == 0 { // if not omitted
+			// string "1"
+			o = append(o, 0xa1, 0x31)
+			o = msgp.AppendBool(o, z.All)
+		}
+		if (zb0001Mask & 0x2) == 0 { // if not omitted
+			// string "2"
+			o = append(o, 0xa1, 0x32)
+			if z.Own == nil {
+				o = msgp.AppendNil(o)
+			} else {
+				o, err = z.Own.MarshalMsg(o)
+				if err != nil {
+					err = msgp.WrapError(err, "Own")
+					return
+				}
+			}
+		}
+		if (zb0001Mask & 0x4) == 0 { // if not omitted
+			// string "3"
+			o = append(o, 0xa1, 0x33)
+			o = msgp.AppendArrayHeader(o, uint32(len(z.Accounts)))
+			for za0001 := range z.Accounts {
+				o = msgp.AppendString(o, z.Accounts[za0001])
+			}
+		}
+	}
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *Sight) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var field []byte
+	_ = field
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	for zb0001 > 0 {
+		zb0001--
+		field, bts, err = msgp.ReadMapKeyZC(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		switch msgp.UnsafeString(field) {
+		case "1":
+			z.All, bts, err = msgp.ReadBoolBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "All")
+				return
+			}
+		case "2":
+			if msgp.IsNil(bts) {
+				bts, err = msgp.ReadNilBytes(bts)
+				if err != nil {
+					return
+				}
+				z.Own = nil
+			} else {
+				if z.Own == nil {
+					z.Own = new(model.UID)
+				}
+				bts, err = z.Own.UnmarshalMsg(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Own")
+					return
+				}
+			}
+		case "3":
+			var zb0002 uint32
+			zb0002, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Accounts")
+				return
+			}
+			if cap(z.Accounts) >= int(zb0002) {
+				z.Accounts = (z.Accounts)[:zb0002]
+			} else {
+				z.Accounts = make([]string, zb0002)
+			}
+			for za0001 := range z.Accounts {
+				z.Accounts[za0001], bts, err = msgp.ReadStringBytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Accounts", za0001)
+					return
+				}
+			}
+		default:
+			bts, err = msgp.Skip(bts)
+			if err != nil {
+				err = msgp.WrapError(err)
+				return
+			}
+		}
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z *Sight) Msgsize() (s int) {
+	s = 1 + 2 + msgp.BoolSize + 2
+	if z.Own == nil {
+		s += msgp.NilSize
+	} else {
+		s += z.Own.Msgsize()
+	}
+	s += 2 + msgp.ArrayHeaderSize
+	for za0001 := range z.Accounts {
+		s += msgp.StringPrefixSize + len(z.Accounts[za0001])
+	}
 	return
 }
 

@@ -86,6 +86,10 @@ const (
 	OpListPriorities
 	OpGetStatistics
 	OpResetStatistics
+	OpChangeAccounts
+	OpListAccounts
+	OpListShares
+	OpGetSight
 )
 
 // The operations of dbd, of a node and of the relay itself.

@@ -2,7 +2,6 @@ package describe
 
 import (
 	"slices"
-	"strings"
 
 	"cluster/runtime/model"
 )
@@ -31,7 +30,7 @@ func (s TRESStyle) Append(b []byte, tres *model.TRES) []byte {
 	}
 	billing, tracked := int64(0), s.Tracked
 	if s.Billing {
-		billing = int64(tres.CPUs)
+		billing = int64(tres.Billed())
 	}
 	if s.Sorted {
 		count("billing", billing)
@@ -45,38 +44,12 @@ func (s TRESStyle) Append(b []byte, tres *model.TRES) []byte {
 		count("billing", billing)
 	}
 	for _, name := range tracked {
-		count(name, trackedCount(tres, name))
+		count(name, tres.Count(name))
 	}
 	if s.Sorted {
 		memoryAndNodes()
 	}
 	return b
-}
-
-// trackedCount returns the amount of gres/NAME, gres/NAME:TYPE or license/NAME.
-func trackedCount(tres *model.TRES, tracked string) (count int64) {
-	if gres, ok := strings.CutPrefix(tracked, "gres/"); ok {
-		name, gresType, _ := strings.Cut(gres, ":")
-		return model.CountGres(tres.Gres, name, gresType)
-	}
-	if name, ok := strings.CutPrefix(tracked, "license/"); ok {
-		for _, license := range tres.Licenses {
-			if license.Name == name {
-				count += license.Count
-			}
-		}
-	}
-	return count
-}
-
-// AllocatedTRES totals what a job holds or held. It is empty if the job has not started.
-func AllocatedTRES(job *model.Job) model.TRES {
-	if len(job.Shares) == 0 {
-		return model.TRES{}
-	}
-	total := model.TotalOf(job.Shares)
-	total.Licenses = job.Requested.Licenses
-	return total
 }
 
 // ConfiguredTRES totals what a node has. Like Slurm's CfgTRES, it does not count the node itself.

@@ -42,7 +42,7 @@ func (r *row) allocated() model.TRES {
 	if r.step != nil {
 		return model.TotalOf(r.step.Shares)
 	}
-	return describe.AllocatedTRES(r.job)
+	return r.job.Allocated()
 }
 
 func (r *row) allocatedCPUs() (count int) {

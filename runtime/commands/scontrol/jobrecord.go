@@ -96,7 +96,7 @@ func (p *page) jobSize(job *model.Job, cluster *wire.Cluster) {
 	p.add(" NumCPUs=%d NumTasks=%s CPUs/Task=%d ReqB:S:C:T=0:0:%s:%s", describe.CPUCount(job), numberOr(tasks, "N/A"),
 		max(asked.CPUsPerTask, 1), numberOr(asked.CoresPerSocket, "*"), numberOr(asked.ThreadsPerCore, "*"))
 
-	style, allocated := describe.TRESStyle{Tracked: cluster.TrackedTRES, Billing: true}, describe.AllocatedTRES(job)
+	style, allocated := describe.TRESStyle{Tracked: cluster.TrackedTRES, Billing: true}, job.Allocated()
 	p.line("ReqTRES=%s", style.Append(nil, &job.Requested))
 	p.line("AllocTRES=%s", orNull(string(style.Append(nil, &allocated))))
 	p.line("Socks/Node=%s NtasksPerN:B:S:C=%d:0:%s:%s CoreSpec=*",

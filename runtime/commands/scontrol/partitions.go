@@ -48,6 +48,8 @@ func partitionKeys() keywords[partitionValue] {
 		{names: "Pri.ority", help: "sets both of the next two", do: aNumber(maxShort)},
 		{names: "PriorityJ.obFactor", help: "its weight in a job's priority", do: aNumber(maxShort)},
 		{names: "PriorityT.ier", help: "jobs of a higher tier start first", do: aNumber(maxShort)},
+		{names: "QOS", help: "the QOS whose limits bind all of its jobs", do: anyText},
+		{names: "T.RESBillingWeights", help: "what its resources cost: CPU=1,Mem=0.25G", do: anyText},
 		{names: "Roo.tOnly", help: "whether only root may submit", do: aSwitch},
 		{names: "St.ate", help: "UP, DOWN, DRAIN or INACTIVE", do: aPartitionState},
 
@@ -55,9 +57,7 @@ func partitionKeys() keywords[partitionValue] {
 		{names: "ExclusiveT.opo", refused: noTopology},
 		{names: "MaxCPUsPerS.ocket", refused: "use MaxCPUsPerNode"},
 		{names: "P.owerDownOnIdle", refused: noPower},
-		{names: "QOS", refused: "a partition has no quality of service"},
 		{names: "Req.Resv", refused: "use a QOS with the flag RequiresReservation"},
-		{names: "T.RESBillingWeights", refused: "a job is billed for its CPUs"},
 	}
 }
 

@@ -59,7 +59,7 @@ func (p *page) partition(info wire.PartitionInfo, list *wire.NodeList) {
 	if p.line("AllocNodes=%s", cmp.Or(part.AllocNodes, "ALL")); part.Alternate != "" {
 		p.add(" Alternate=%s", part.Alternate)
 	}
-	p.add(" Default=%s QoS=N/A", yesNo(part.Default))
+	p.add(" Default=%s QoS=%s", yesNo(part.Default), cmp.Or(part.QOS, "N/A"))
 	p.line("DefaultTime=%s DisableRootJobs=%s ExclusiveUser=%s ExclusiveTopo=NO GraceTime=%d Hidden=%s",
 		defaultTime, yesNo(part.DisableRootJobs), yesNo(part.ExclusiveUser), part.GraceTime, yesNo(part.Hidden))
 	p.line("MaxNodes=%s MaxTime=%s MinNodes=%d LLN=%s MaxCPUsPerNode=%s MaxCPUsPerSocket=UNLIMITED",
@@ -72,7 +72,11 @@ func (p *page) partition(info wire.PartitionInfo, list *wire.NodeList) {
 	p.line("JobDefaults=%s", orNull(string(describe.AppendJobDefaults(nil, part))))
 	p.line("Def%s Max%s", memoryLimit(part.DefaultMemory), memoryLimit(part.MaxMemory))
 	style := describe.TRESStyle{Tracked: list.Cluster.TrackedTRES, Billing: true}
+	total.Billing = part.Bill(&total, false)
 	p.line("TRES=%s", orNull(string(style.Append(nil, &total))))
+	if part.BillingText != "" {
+		p.line("TRESBillingWeights=%s", part.BillingText)
+	}
 	p.end()
 }
 

@@ -128,7 +128,7 @@ func (j *job) setRequest(from *model.Job) {
 }
 
 func (j *job) setTRES(from *model.Job, tracked []string) {
-	asked, allocated := &from.Spec.Resources, describe.AllocatedTRES(from)
+	asked, allocated := &from.Spec.Resources, from.Allocated()
 	per := func(per model.Per) string { return string(describe.AppendTRESPer(nil, asked, per)) }
 	j.TRESPerJob, j.TRESPerNode, j.TRESPerSocket, j.TRESPerTask = per(model.PerJob), per(model.PerNode), per(model.PerSocket), per(model.PerTask)
 	j.CPUsPerTRES = string(describe.AppendCPUsPerTRES(nil, asked))

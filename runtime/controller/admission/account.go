@@ -34,10 +34,12 @@ func resolveAccount(s *site.Site, job *model.Job) error {
 	} else if Enrolls(s, job) {
 		usual = settings.EnrollAccount
 	}
-	// A script from another site names an account of that site. It runs until its user is given a real one.
-	foreign := settings.EnrollAccount != "" && book.Account(spec.Account) == nil &&
-		(usual == settings.EnrollAccount || usual == model.RootAccount)
-	if spec.Account == "" || foreign || usual != "" && !settings.Associations && Association(book, job) == nil {
+	// A script from another site names an account or QOS of that site. It runs until its user is given a real account.
+	newcomer := settings.EnrollAccount != "" && (usual == settings.EnrollAccount || usual == model.RootAccount)
+	if newcomer && book.QOS(spec.QOS) == nil {
+		spec.QOS = ""
+	}
+	if spec.Account == "" || newcomer && book.Account(spec.Account) == nil || usual != "" && !settings.Associations && Association(book, job) == nil {
 		spec.Account = usual
 	}
 	association := Association(book, job)
@@ -62,7 +64,7 @@ func resolveQOS(s *site.Site, job *model.Job, association *model.Association) er
 		}
 	}
 	switch qos := s.Accounts.QOS(job.QOS()); {
-	case qos == nil && !s.Settings.Accounting.QOS: // a script from another site runs, under no QOS's limits
+	case qos == nil && !s.Settings.Accounting.Associations: // a script from another site runs, under no QOS's limits
 	case qos == nil:
 		return model.CodeInvalidQOS.Err()
 	case qos.Flags&model.RequiresReservation != 0 && job.Spec.Reservation == "":

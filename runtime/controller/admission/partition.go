@@ -119,8 +119,7 @@ func Limits(p *site.Partition, job *model.Job, demand *placement.Demand, inGroup
 			job.Owner.UID, p.Name, strings.Join(p.AllowGroups, ","))}, model.CodeGroupNotPermitted
 	case len(p.AllowAccounts) > 0 && !p.Accounts.Within(account, p.AllowAccounts...),
 		len(p.AllowAccounts) == 0 && p.Accounts.Within(account, p.DenyAccounts...):
-		return Verdict{model.ReasonAccountNotAllowed, notPermitted("account", p, p.AllowAccounts, p.DenyAccounts, account)},
-			model.CodeInvalidAccount
+		return Verdict{Reason: model.ReasonPartitionConfig}, model.CodeInvalidAccount
 	case !permits(p.AllowQOS, p.DenyQOS, qos):
 		return Verdict{model.ReasonQOSNotAllowed, notPermitted("QOS", p, p.AllowQOS, p.DenyQOS, qos)}, model.CodeInvalidQOS
 	case p.MaxNodes > 0 && demand.MinNodes() > p.MaxNodes && !Overrides(p, job, model.PartitionMaxNodes):

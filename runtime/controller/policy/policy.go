@@ -12,49 +12,50 @@ import (
 	"cluster/runtime/model"
 )
 
-// TreeLifetime is how long Reuse goes on with the same fair shares.
-const TreeLifetime = 5 * model.Second
+// treeLifetime is how long the same fair shares serve, unless the accounts change.
+const treeLifetime = 5 * model.Second
 
 // Policy serves one pass, on one goroutine. It works out nothing before it is asked.
 type Policy struct {
-	view  *state.View
-	now   model.Time
-	judge *accounts.Judge // nil if nothing is enforced
-	tree  Tree
+	view   *state.View
+	now    model.Time
+	judge  *accounts.Judge // nil if nothing is enforced
+	source TreeSource
+	tree   Tree
 }
 
-// Tree is the fair shares of some moment, to hand from one Policy to the next. It never changes.
+// Tree is the fair shares of some moment. It never changes.
 type Tree struct {
 	shares *accounts.FairTree
 	site   *site.Site
 	at     model.Time
 }
 
+// Renew returns the tree itself while it is good for a view, and otherwise a new one.
+func (t Tree) Renew(view *state.View, now model.Time) Tree {
+	if t.site == view.Site && t.at <= now && now < t.at.Add(treeLifetime) {
+		return t
+	}
+	return Tree{accounts.NewFairTree(view.Site.Accounts, &view.Usage, now), view.Site, now}
+}
+
+// TreeSource renews and returns a Tree that outlasts a pass.
+type TreeSource func(view *state.View, now model.Time) Tree
+
 // New returns the policy of a view.
-func New(view *state.View, now model.Time) *Policy {
-	p := &Policy{view: view, now: now}
+func New(view *state.View, now model.Time, source TreeSource) *Policy {
+	p := &Policy{view: view, now: now, source: source}
 	if view.Site.Settings.Accounting.Associations {
 		p.judge = view.Judge(now)
 	}
 	return p
 }
 
-// Reuse takes over the fair shares of an earlier Policy, unless they are old or the accounts have changed.
-func (p *Policy) Reuse(tree Tree) *Policy {
-	if tree.site == p.view.Site && tree.at <= p.now && p.now < tree.at.Add(TreeLifetime) {
-		p.tree = tree
-	}
-	return p
-}
-
-// Tree returns the fair shares that the policy has used, if any, for Reuse.
-func (p *Policy) Tree() Tree { return p.tree }
-
 // Standing returns the priority factors that a job has from its association and QOS.
 func (p *Policy) Standing(job *model.Job) (standing model.Standing) {
 	book := p.view.Site.Accounts
 	if p.tree.shares == nil {
-		p.tree = Tree{accounts.NewFairTree(book, &p.view.Usage, p.now), p.view.Site, p.now}
+		p.tree = p.source(p.view, p.now)
 	}
 	shares := p.tree.shares
 	if qos := book.QOS(job.QOS()); qos != nil && shares.TopQOS > 0 {

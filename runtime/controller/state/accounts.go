@@ -1,6 +1,9 @@
 package state
 
 import (
+	"slices"
+	"strings"
+
 	"cluster/runtime/controller/accounts"
 	"cluster/runtime/controller/admission"
 	"cluster/runtime/model"
@@ -120,4 +123,43 @@ func (s *State) restoreAccounts(part *Part) {
 	default:
 		s.Site.Accounts.Put(part.Entry)
 	}
+}
+
+func (s *State) changeAccounts(c *ChangeAccounts) (*model.AccountOutcome, error) {
+	request := &accounts.Request{
+		Changes: c.Changes, User: s.actor.Name, Level: s.actor.Level, Cluster: s.Site.Settings.ClusterName, Usage: &s.Usage,
+	}
+	for _, p := range s.Site.Partitions {
+		request.PartitionQOS = append(request.PartitionQOS, p.QOS)
+	}
+	changed, err := s.Site.Accounts.Change(request)
+	if err != nil {
+		return nil, err
+	}
+	if !c.DryRun && len(changed.Names)+len(changed.Associations) > 0 {
+		s.setAccounts(changed.Book)
+		if slices.ContainsFunc(c.Changes, touchesMeters) {
+			s.Usage.Retune(s.terms(s.now), changed.Clears)
+		}
+	}
+	return new(changed.AccountOutcome), nil
+}
+
+func touchesMeters(c model.AccountChange) bool {
+	return c.Set.ClearUsage || c.Entity == model.EntityQOS || c.Verb == model.VerbDelete || c.Verb == model.VerbClear
+}
+
+// coordinates reports whether the actor has a coordinator's rights over a job.
+func (s *State) coordinates(job *model.Job) bool {
+	return s.actor.Trusted && s.Site.Accounts.Coordinates(s.actor.Name, job.Spec.Account)
+}
+
+// overreaches reports whether an update by somebody else would choose files for a job to open with its
+// owner's rights, or is a coordinator's that would charge an account beyond their own.
+func (s *State) overreaches(job *model.Job, u *model.JobUpdate) bool {
+	if s.actor.UID == job.Owner.UID || s.actor.Admin && !s.actor.Delegate {
+		return false
+	}
+	return u.WorkDir != nil || u.Stdin != nil || u.Stdout != nil || u.Stderr != nil ||
+		!s.actor.Admin && u.Account != nil && !s.Site.Accounts.Coordinates(s.actor.Name, strings.ToLower(*u.Account))
 }

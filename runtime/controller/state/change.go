@@ -74,7 +74,7 @@ func (sel Selection) ref() model.JobRef {
 // permission tells whether the actor may do this to a job at all, in the words that Slurm refuses with.
 func (s *State) permission(job *model.Job, action model.JobAction) model.Code {
 	switch {
-	case s.actor.Admin:
+	case s.actor.Admin || s.coordinates(job):
 		return model.CodeOK
 	case action == model.ActionSuspend || action == model.ActionResume:
 		return model.CodeAccessDenied

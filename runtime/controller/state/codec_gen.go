@@ -107,8 +107,8 @@ func (z *AccountsHead) Msgsize() (s int) {
 func (z *Actor) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(3)
-	var zb0001Mask uint8 /* 3 bits */
+	zb0001Len := uint32(6)
+	var zb0001Mask uint8 /* 6 bits */
 	_ = zb0001Mask
 	if z.Name == "" {
 		zb0001Len--
@@ -117,6 +117,14 @@ func (z *Actor) MarshalMsg(b []byte) (o []byte, err error) {
 	if z.Admin == false {
 		zb0001Len--
 		zb0001Mask |= 0x4
+	}
+	if z.Delegate == false {
+		zb0001Len--
+		zb0001Mask |= 0x8
+	}
+	if z.Trusted == false {
+		zb0001Len--
+		zb0001Mask |= 0x20
 	}
 	// variable map header, size zb0001Len
 	o = append(o, 0x80|uint8(zb0001Len))
@@ -139,6 +147,23 @@ func (z *Actor) MarshalMsg(b []byte) (o []byte, err error) {
 			// string "3"
 			o = append(o, 0xa1, 0x33)
 			o = msgp.AppendBool(o, z.Admin)
+		}
+		if (zb0001Mask & 0x8) == 0 { // if not omitted
+			// string "4"
+			o = append(o, 0xa1, 0x34)
+			o = msgp.AppendBool(o, z.Delegate)
+		}
+		// string "5"
+		o = append(o, 0xa1, 0x35)
+		o, err = z.Level.MarshalMsg(o)
+		if err != nil {
+			err = msgp.WrapError(err, "Level")
+			return
+		}
+		if (zb0001Mask & 0x20) == 0 { // if not omitted
+			// string "6"
+			o = append(o, 0xa1, 0x36)
+			o = msgp.AppendBool(o, z.Trusted)
 		}
 	}
 	return
@@ -180,6 +205,24 @@ func (z *Actor) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				err = msgp.WrapError(err, "Admin")
 				return
 			}
+		case "4":
+			z.Delegate, bts, err = msgp.ReadBoolBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Delegate")
+				return
+			}
+		case "5":
+			bts, err = z.Level.UnmarshalMsg(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Level")
+				return
+			}
+		case "6":
+			z.Trusted, bts, err = msgp.ReadBoolBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Trusted")
+				return
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -194,7 +237,7 @@ func (z *Actor) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *Actor) Msgsize() (s int) {
-	s = 1 + 2 + z.UID.Msgsize() + 2 + msgp.StringPrefixSize + len(z.Name) + 2 + msgp.BoolSize
+	s = 1 + 2 + z.UID.Msgsize() + 2 + msgp.StringPrefixSize + len(z.Name) + 2 + msgp.BoolSize + 2 + msgp.BoolSize + 2 + z.Level.Msgsize() + 2 + msgp.BoolSize
 	return
 }
 
@@ -384,6 +427,112 @@ func (z *CancelStep) Msgsize() (s int) {
 }
 
 // MarshalMsg implements msgp.Marshaler
+func (z *ChangeAccounts) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// check for omitted fields
+	zb0001Len := uint32(2)
+	var zb0001Mask uint8 /* 2 bits */
+	_ = zb0001Mask
+	if z.Changes == nil {
+		zb0001Len--
+		zb0001Mask |= 0x1
+	}
+	if z.DryRun == false {
+		zb0001Len--
+		zb0001Mask |= 0x2
+	}
+	// variable map header, size zb0001Len
+	o = append(o, 0x80|uint8(zb0001Len))
+
+	// skip if no fields are to be emitted
+	if zb0001Len != 0 {
+		if (zb0001Mask & 0x1) == 0 { // if not omitted
+			// string "1"
+			o = append(o, 0xa1, 0x31)
+			o = msgp.AppendArrayHeader(o, uint32(len(z.Changes)))
+			for za0001 := range z.Changes {
+				o, err = z.Changes[za0001].MarshalMsg(o)
+				if err != nil {
+					err = msgp.WrapError(err, "Changes", za0001)
+					return
+				}
+			}
+		}
+		if (zb0001Mask & 0x2) == 0 { // if not omitted
+			// string "2"
+			o = append(o, 0xa1, 0x32)
+			o = msgp.AppendBool(o, z.DryRun)
+		}
+	}
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *ChangeAccounts) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var field []byte
+	_ = field
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	for zb0001 > 0 {
+		zb0001--
+		field, bts, err = msgp.ReadMapKeyZC(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		switch msgp.UnsafeString(field) {
+		case "1":
+			var zb0002 uint32
+			zb0002, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Changes")
+				return
+			}
+			if cap(z.Changes) >= int(zb0002) {
+				z.Changes = (z.Changes)[:zb0002]
+			} else {
+				z.Changes = make([]model.AccountChange, zb0002)
+			}
+			for za0001 := range z.Changes {
+				bts, err = z.Changes[za0001].UnmarshalMsg(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Changes", za0001)
+					return
+				}
+			}
+		case "2":
+			z.DryRun, bts, err = msgp.ReadBoolBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "DryRun")
+				return
+			}
+		default:
+			bts, err = msgp.Skip(bts)
+			if err != nil {
+				err = msgp.WrapError(err)
+				return
+			}
+		}
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z *ChangeAccounts) Msgsize() (s int) {
+	s = 1 + 2 + msgp.ArrayHeaderSize
+	for za0001 := range z.Changes {
+		s += z.Changes[za0001].Msgsize()
+	}
+	s += 2 + msgp.BoolSize
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
 func (z *ChangeJobs) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
@@ -510,8 +659,8 @@ func (z ClearUsage) Msgsize() (s int) {
 func (z *Command) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(21)
-	var zb0001Mask uint32 /* 21 bits */
+	zb0001Len := uint32(22)
+	var zb0001Mask uint32 /* 22 bits */
 	_ = zb0001Mask
 	if z.Format == 0 {
 		zb0001Len--
@@ -520,10 +669,6 @@ func (z *Command) MarshalMsg(b []byte) (o []byte, err error) {
 	if z.Request == nil {
 		zb0001Len--
 		zb0001Mask |= 0x4
-	}
-	if z.Actor == (Actor{}) {
-		zb0001Len--
-		zb0001Mask |= 0x8
 	}
 	if z.Configure == nil {
 		zb0001Len--
@@ -593,6 +738,10 @@ func (z *Command) MarshalMsg(b []byte) (o []byte, err error) {
 		zb0001Len--
 		zb0001Mask |= 0x100000
 	}
+	if z.ChangeAccounts == nil {
+		zb0001Len--
+		zb0001Mask |= 0x200000
+	}
 	// variable map header, size zb0001Len
 	o = msgp.AppendMapHeader(o, zb0001Len)
 
@@ -615,44 +764,12 @@ func (z *Command) MarshalMsg(b []byte) (o []byte, err error) {
 			o = append(o, 0xa1, 0x33)
 			o = msgp.AppendBytes(o, z.Request)
 		}
-		if (zb0001Mask & 0x8) == 0 { // if not omitted
-			// string "4"
-			o = append(o, 0xa1, 0x34)
-			// check for omitted fields
-			zb0002Len := uint32(3)
-			var zb0002Mask uint8 /* 3 bits */
-			_ = zb0002Mask
-			if z.Actor.Name == "" {
-				zb0002Len--
-				zb0002Mask |= 0x2
-			}
-			if z.Actor.Admin == false {
-				zb0002Len--
-				zb0002Mask |= 0x4
-			}
-			// variable map header, size zb0002Len
-			o = append(o, 0x80|uint8(zb0002Len))
-
-			// skip if no fields are to be emitted
-			if zb0002Len != 0 {
-				// string "1"
-				o = append(o, 0xa1, 0x31)
-				o, err = z.Actor.UID.MarshalMsg(o)
-				if err != nil {
-					err = msgp.WrapError(err, "Actor", "UID")
-					return
-				}
-				if (zb0002Mask & 0x2) == 0 { // if not omitted
-					// string "2"
-					o = append(o, 0xa1, 0x32)
-					o = msgp.AppendString(o, z.Actor.Name)
-				}
-				if (zb0002Mask & 0x4) == 0 { // if not omitted
-					// string "3"
-					o = append(o, 0xa1, 0x33)
-					o = msgp.AppendBool(o, z.Actor.Admin)
-				}
-			}
+		// string "4"
+		o = append(o, 0xa1, 0x34)
+		o, err = z.Actor.MarshalMsg(o)
+		if err != nil {
+			err = msgp.WrapError(err, "Actor")
+			return
 		}
 		if (zb0001Mask & 0x10) == 0 { // if not omitted
 			// string "5"
@@ -661,23 +778,23 @@ func (z *Command) MarshalMsg(b []byte) (o []byte, err error) {
 				o = msgp.AppendNil(o)
 			} else {
 				// check for omitted fields
-				zb0003Len := uint32(2)
-				var zb0003Mask uint8 /* 2 bits */
-				_ = zb0003Mask
+				zb0002Len := uint32(2)
+				var zb0002Mask uint8 /* 2 bits */
+				_ = zb0002Mask
 				if z.Configure.Config == nil {
-					zb0003Len--
-					zb0003Mask |= 0x1
+					zb0002Len--
+					zb0002Mask |= 0x1
 				}
 				if z.Configure.Incarnation == "" {
-					zb0003Len--
-					zb0003Mask |= 0x2
+					zb0002Len--
+					zb0002Mask |= 0x2
 				}
-				// variable map header, size zb0003Len
-				o = append(o, 0x80|uint8(zb0003Len))
+				// variable map header, size zb0002Len
+				o = append(o, 0x80|uint8(zb0002Len))
 
 				// skip if no fields are to be emitted
-				if zb0003Len != 0 {
-					if (zb0003Mask & 0x1) == 0 { // if not omitted
+				if zb0002Len != 0 {
+					if (zb0002Mask & 0x1) == 0 { // if not omitted
 						// string "1"
 						o = append(o, 0xa1, 0x31)
 						if z.Configure.Config == nil {
@@ -690,7 +807,7 @@ func (z *Command) MarshalMsg(b []byte) (o []byte, err error) {
 							}
 						}
 					}
-					if (zb0003Mask & 0x2) == 0 { // if not omitted
+					if (zb0002Mask & 0x2) == 0 { // if not omitted
 						// string "2"
 						o = append(o, 0xa1, 0x32)
 						o = msgp.AppendString(o, z.Configure.Incarnation)
@@ -731,23 +848,23 @@ func (z *Command) MarshalMsg(b []byte) (o []byte, err error) {
 				o = msgp.AppendNil(o)
 			} else {
 				// check for omitted fields
-				zb0004Len := uint32(2)
-				var zb0004Mask uint8 /* 2 bits */
-				_ = zb0004Mask
+				zb0003Len := uint32(2)
+				var zb0003Mask uint8 /* 2 bits */
+				_ = zb0003Mask
 				if z.AddStep.Step == nil {
-					zb0004Len--
-					zb0004Mask |= 0x1
+					zb0003Len--
+					zb0003Mask |= 0x1
 				}
 				if z.AddStep.NextNode == 0 {
-					zb0004Len--
-					zb0004Mask |= 0x2
+					zb0003Len--
+					zb0003Mask |= 0x2
 				}
-				// variable map header, size zb0004Len
-				o = append(o, 0x80|uint8(zb0004Len))
+				// variable map header, size zb0003Len
+				o = append(o, 0x80|uint8(zb0003Len))
 
 				// skip if no fields are to be emitted
-				if zb0004Len != 0 {
-					if (zb0004Mask & 0x1) == 0 { // if not omitted
+				if zb0003Len != 0 {
+					if (zb0003Mask & 0x1) == 0 { // if not omitted
 						// string "1"
 						o = append(o, 0xa1, 0x31)
 						if z.AddStep.Step == nil {
@@ -760,7 +877,7 @@ func (z *Command) MarshalMsg(b []byte) (o []byte, err error) {
 							}
 						}
 					}
-					if (zb0004Mask & 0x2) == 0 { // if not omitted
+					if (zb0003Mask & 0x2) == 0 { // if not omitted
 						// string "2"
 						o = append(o, 0xa1, 0x32)
 						o = msgp.AppendInt(o, z.AddStep.NextNode)
@@ -775,18 +892,18 @@ func (z *Command) MarshalMsg(b []byte) (o []byte, err error) {
 				o = msgp.AppendNil(o)
 			} else {
 				// check for omitted fields
-				zb0005Len := uint32(2)
-				var zb0005Mask uint8 /* 2 bits */
-				_ = zb0005Mask
+				zb0004Len := uint32(2)
+				var zb0004Mask uint8 /* 2 bits */
+				_ = zb0004Mask
 				if z.Finish.Exit == nil {
-					zb0005Len--
-					zb0005Mask |= 0x2
+					zb0004Len--
+					zb0004Mask |= 0x2
 				}
-				// variable map header, size zb0005Len
-				o = append(o, 0x80|uint8(zb0005Len))
+				// variable map header, size zb0004Len
+				o = append(o, 0x80|uint8(zb0004Len))
 
 				// skip if no fields are to be emitted
-				if zb0005Len != 0 {
+				if zb0004Len != 0 {
 					// string "1"
 					o = append(o, 0xa1, 0x31)
 					o, err = z.Finish.Job.MarshalMsg(o)
@@ -794,7 +911,7 @@ func (z *Command) MarshalMsg(b []byte) (o []byte, err error) {
 						err = msgp.WrapError(err, "Finish", "Job")
 						return
 					}
-					if (zb0005Mask & 0x2) == 0 { // if not omitted
+					if (zb0004Mask & 0x2) == 0 { // if not omitted
 						// string "2"
 						o = append(o, 0xa1, 0x32)
 						if z.Finish.Exit == nil {
@@ -817,14 +934,14 @@ func (z *Command) MarshalMsg(b []byte) (o []byte, err error) {
 				o = msgp.AppendNil(o)
 			} else {
 				// check for omitted fields
-				zb0006Len := uint32(2)
-				var zb0006Mask uint8 /* 2 bits */
-				_ = zb0006Mask
-				// variable map header, size zb0006Len
-				o = append(o, 0x80|uint8(zb0006Len))
+				zb0005Len := uint32(2)
+				var zb0005Mask uint8 /* 2 bits */
+				_ = zb0005Mask
+				// variable map header, size zb0005Len
+				o = append(o, 0x80|uint8(zb0005Len))
 
 				// skip if no fields are to be emitted
-				if zb0006Len != 0 {
+				if zb0005Len != 0 {
 					// string "1"
 					o = append(o, 0xa1, 0x31)
 					o, err = z.ChangeJobs.Filter.MarshalMsg(o)
@@ -875,16 +992,16 @@ func (z *Command) MarshalMsg(b []byte) (o []byte, err error) {
 				o = msgp.AppendNil(o)
 			} else {
 				// check for omitted fields
-				zb0007Len := uint32(1)
-				var zb0007Mask uint8 /* 1 bits */
-				_ = zb0007Mask
+				zb0006Len := uint32(1)
+				var zb0006Mask uint8 /* 1 bits */
+				_ = zb0006Mask
 				if z.LoseNodes.Nodes == nil {
-					zb0007Len--
-					zb0007Mask |= 0x1
+					zb0006Len--
+					zb0006Mask |= 0x1
 				}
-				// variable map header, size zb0007Len
-				o = append(o, 0x80|uint8(zb0007Len))
-				if (zb0007Mask & 0x1) == 0 { // if not omitted
+				// variable map header, size zb0006Len
+				o = append(o, 0x80|uint8(zb0006Len))
+				if (zb0006Mask & 0x1) == 0 { // if not omitted
 					// string "1"
 					o = append(o, 0xa1, 0x31)
 					o = msgp.AppendArrayHeader(o, uint32(len(z.LoseNodes.Nodes)))
@@ -901,28 +1018,28 @@ func (z *Command) MarshalMsg(b []byte) (o []byte, err error) {
 				o = msgp.AppendNil(o)
 			} else {
 				// check for omitted fields
-				zb0008Len := uint32(2)
-				var zb0008Mask uint8 /* 2 bits */
-				_ = zb0008Mask
+				zb0007Len := uint32(2)
+				var zb0007Mask uint8 /* 2 bits */
+				_ = zb0007Mask
 				if z.SetPartition.Name == "" {
-					zb0008Len--
-					zb0008Mask |= 0x1
+					zb0007Len--
+					zb0007Mask |= 0x1
 				}
 				if z.SetPartition.Partition == nil {
-					zb0008Len--
-					zb0008Mask |= 0x2
+					zb0007Len--
+					zb0007Mask |= 0x2
 				}
-				// variable map header, size zb0008Len
-				o = append(o, 0x80|uint8(zb0008Len))
+				// variable map header, size zb0007Len
+				o = append(o, 0x80|uint8(zb0007Len))
 
 				// skip if no fields are to be emitted
-				if zb0008Len != 0 {
-					if (zb0008Mask & 0x1) == 0 { // if not omitted
+				if zb0007Len != 0 {
+					if (zb0007Mask & 0x1) == 0 { // if not omitted
 						// string "1"
 						o = append(o, 0xa1, 0x31)
 						o = msgp.AppendString(o, z.SetPartition.Name)
 					}
-					if (zb0008Mask & 0x2) == 0 { // if not omitted
+					if (zb0007Mask & 0x2) == 0 { // if not omitted
 						// string "2"
 						o = append(o, 0xa1, 0x32)
 						if z.SetPartition.Partition == nil {
@@ -956,16 +1073,16 @@ func (z *Command) MarshalMsg(b []byte) (o []byte, err error) {
 				o = msgp.AppendNil(o)
 			} else {
 				// check for omitted fields
-				zb0010Len := uint32(1)
-				var zb0010Mask uint8 /* 1 bits */
-				_ = zb0010Mask
+				zb0009Len := uint32(1)
+				var zb0009Mask uint8 /* 1 bits */
+				_ = zb0009Mask
 				if z.TrimOutbox.Through == 0 {
-					zb0010Len--
-					zb0010Mask |= 0x1
+					zb0009Len--
+					zb0009Mask |= 0x1
 				}
-				// variable map header, size zb0010Len
-				o = append(o, 0x80|uint8(zb0010Len))
-				if (zb0010Mask & 0x1) == 0 { // if not omitted
+				// variable map header, size zb0009Len
+				o = append(o, 0x80|uint8(zb0009Len))
+				if (zb0009Mask & 0x1) == 0 { // if not omitted
 					// string "1"
 					o = append(o, 0xa1, 0x31)
 					o = msgp.AppendUint64(o, z.TrimOutbox.Through)
@@ -979,14 +1096,14 @@ func (z *Command) MarshalMsg(b []byte) (o []byte, err error) {
 				o = msgp.AppendNil(o)
 			} else {
 				// check for omitted fields
-				zb0011Len := uint32(2)
-				var zb0011Mask uint8 /* 2 bits */
-				_ = zb0011Mask
-				// variable map header, size zb0011Len
-				o = append(o, 0x80|uint8(zb0011Len))
+				zb0010Len := uint32(2)
+				var zb0010Mask uint8 /* 2 bits */
+				_ = zb0010Mask
+				// variable map header, size zb0010Len
+				o = append(o, 0x80|uint8(zb0010Len))
 
 				// skip if no fields are to be emitted
-				if zb0011Len != 0 {
+				if zb0010Len != 0 {
 					// string "1"
 					o = append(o, 0xa1, 0x31)
 					o, err = z.CancelStep.Attempt.MarshalMsg(o)
@@ -1011,16 +1128,16 @@ func (z *Command) MarshalMsg(b []byte) (o []byte, err error) {
 				o = msgp.AppendNil(o)
 			} else {
 				// check for omitted fields
-				zb0012Len := uint32(1)
-				var zb0012Mask uint8 /* 1 bits */
-				_ = zb0012Mask
+				zb0011Len := uint32(1)
+				var zb0011Mask uint8 /* 1 bits */
+				_ = zb0011Mask
 				if z.EndExhausted.Attempts == nil {
-					zb0012Len--
-					zb0012Mask |= 0x1
+					zb0011Len--
+					zb0011Mask |= 0x1
 				}
-				// variable map header, size zb0012Len
-				o = append(o, 0x80|uint8(zb0012Len))
-				if (zb0012Mask & 0x1) == 0 { // if not omitted
+				// variable map header, size zb0011Len
+				o = append(o, 0x80|uint8(zb0011Len))
+				if (zb0011Mask & 0x1) == 0 { // if not omitted
 					// string "1"
 					o = append(o, 0xa1, 0x31)
 					o = msgp.AppendArrayHeader(o, uint32(len(z.EndExhausted.Attempts)))
@@ -1052,18 +1169,18 @@ func (z *Command) MarshalMsg(b []byte) (o []byte, err error) {
 				o = msgp.AppendNil(o)
 			} else {
 				// check for omitted fields
-				zb0014Len := uint32(2)
-				var zb0014Mask uint8 /* 2 bits */
-				_ = zb0014Mask
+				zb0013Len := uint32(2)
+				var zb0013Mask uint8 /* 2 bits */
+				_ = zb0013Mask
 				if z.EndProlog.Failed == false {
-					zb0014Len--
-					zb0014Mask |= 0x2
+					zb0013Len--
+					zb0013Mask |= 0x2
 				}
-				// variable map header, size zb0014Len
-				o = append(o, 0x80|uint8(zb0014Len))
+				// variable map header, size zb0013Len
+				o = append(o, 0x80|uint8(zb0013Len))
 
 				// skip if no fields are to be emitted
-				if zb0014Len != 0 {
+				if zb0013Len != 0 {
 					// string "1"
 					o = append(o, 0xa1, 0x31)
 					o, err = z.EndProlog.Attempt.MarshalMsg(o)
@@ -1071,7 +1188,7 @@ func (z *Command) MarshalMsg(b []byte) (o []byte, err error) {
 						err = msgp.WrapError(err, "EndProlog", "Attempt")
 						return
 					}
-					if (zb0014Mask & 0x2) == 0 { // if not omitted
+					if (zb0013Mask & 0x2) == 0 { // if not omitted
 						// string "2"
 						o = append(o, 0xa1, 0x32)
 						o = msgp.AppendBool(o, z.EndProlog.Failed)
@@ -1089,6 +1206,49 @@ func (z *Command) MarshalMsg(b []byte) (o []byte, err error) {
 				if err != nil {
 					err = msgp.WrapError(err, "Reserve")
 					return
+				}
+			}
+		}
+		if (zb0001Mask & 0x200000) == 0 { // if not omitted
+			// string "22"
+			o = append(o, 0xa2, 0x32, 0x32)
+			if z.ChangeAccounts == nil {
+				o = msgp.AppendNil(o)
+			} else {
+				// check for omitted fields
+				zb0014Len := uint32(2)
+				var zb0014Mask uint8 /* 2 bits */
+				_ = zb0014Mask
+				if z.ChangeAccounts.Changes == nil {
+					zb0014Len--
+					zb0014Mask |= 0x1
+				}
+				if z.ChangeAccounts.DryRun == false {
+					zb0014Len--
+					zb0014Mask |= 0x2
+				}
+				// variable map header, size zb0014Len
+				o = append(o, 0x80|uint8(zb0014Len))
+
+				// skip if no fields are to be emitted
+				if zb0014Len != 0 {
+					if (zb0014Mask & 0x1) == 0 { // if not omitted
+						// string "1"
+						o = append(o, 0xa1, 0x31)
+						o = msgp.AppendArrayHeader(o, uint32(len(z.ChangeAccounts.Changes)))
+						for za0003 := range z.ChangeAccounts.Changes {
+							o, err = z.ChangeAccounts.Changes[za0003].MarshalMsg(o)
+							if err != nil {
+								err = msgp.WrapError(err, "ChangeAccounts", "Changes", za0003)
+								return
+							}
+						}
+					}
+					if (zb0014Mask & 0x2) == 0 { // if not omitted
+						// string "2"
+						o = append(o, 0xa1, 0x32)
+						o = msgp.AppendBool(o, z.ChangeAccounts.DryRun)
+					}
 				}
 			}
 		}
@@ -1133,45 +1293,10 @@ func (z *Command) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				return
 			}
 		case "4":
-			var zb0002 uint32
-			zb0002, bts, err = msgp.ReadMapHeaderBytes(bts)
+			bts, err = z.Actor.UnmarshalMsg(bts)
 			if err != nil {
 				err = msgp.WrapError(err, "Actor")
 				return
-			}
-			for zb0002 > 0 {
-				zb0002--
-				field, bts, err = msgp.ReadMapKeyZC(bts)
-				if err != nil {
-					err = msgp.WrapError(err, "Actor")
-					return
-				}
-				switch msgp.UnsafeString(field) {
-				case "1":
-					bts, err = z.Actor.UID.UnmarshalMsg(bts)
-					if err != nil {
-						err = msgp.WrapError(err, "Actor", "UID")
-						return
-					}
-				case "2":
-					z.Actor.Name, bts, err = msgp.ReadStringBytes(bts)
-					if err != nil {
-						err = msgp.WrapError(err, "Actor", "Name")
-						return
-					}
-				case "3":
-					z.Actor.Admin, bts, err = msgp.ReadBoolBytes(bts)
-					if err != nil {
-						err = msgp.WrapError(err, "Actor", "Admin")
-						return
-					}
-				default:
-					bts, err = msgp.Skip(bts)
-					if err != nil {
-						err = msgp.WrapError(err, "Actor")
-						return
-					}
-				}
 			}
 		case "5":
 			if msgp.IsNil(bts) {
@@ -1184,14 +1309,14 @@ func (z *Command) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				if z.Configure == nil {
 					z.Configure = new(Configure)
 				}
-				var zb0003 uint32
-				zb0003, bts, err = msgp.ReadMapHeaderBytes(bts)
+				var zb0002 uint32
+				zb0002, bts, err = msgp.ReadMapHeaderBytes(bts)
 				if err != nil {
 					err = msgp.WrapError(err, "Configure")
 					return
 				}
-				for zb0003 > 0 {
-					zb0003--
+				for zb0002 > 0 {
+					zb0002--
 					field, bts, err = msgp.ReadMapKeyZC(bts)
 					if err != nil {
 						err = msgp.WrapError(err, "Configure")
@@ -1275,14 +1400,14 @@ func (z *Command) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				if z.AddStep == nil {
 					z.AddStep = new(AddStep)
 				}
-				var zb0004 uint32
-				zb0004, bts, err = msgp.ReadMapHeaderBytes(bts)
+				var zb0003 uint32
+				zb0003, bts, err = msgp.ReadMapHeaderBytes(bts)
 				if err != nil {
 					err = msgp.WrapError(err, "AddStep")
 					return
 				}
-				for zb0004 > 0 {
-					zb0004--
+				for zb0003 > 0 {
+					zb0003--
 					field, bts, err = msgp.ReadMapKeyZC(bts)
 					if err != nil {
 						err = msgp.WrapError(err, "AddStep")
@@ -1332,14 +1457,14 @@ func (z *Command) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				if z.Finish == nil {
 					z.Finish = new(Finish)
 				}
-				var zb0005 uint32
-				zb0005, bts, err = msgp.ReadMapHeaderBytes(bts)
+				var zb0004 uint32
+				zb0004, bts, err = msgp.ReadMapHeaderBytes(bts)
 				if err != nil {
 					err = msgp.WrapError(err, "Finish")
 					return
 				}
-				for zb0005 > 0 {
-					zb0005--
+				for zb0004 > 0 {
+					zb0004--
 					field, bts, err = msgp.ReadMapKeyZC(bts)
 					if err != nil {
 						err = msgp.WrapError(err, "Finish")
@@ -1389,14 +1514,14 @@ func (z *Command) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				if z.ChangeJobs == nil {
 					z.ChangeJobs = new(ChangeJobs)
 				}
-				var zb0006 uint32
-				zb0006, bts, err = msgp.ReadMapHeaderBytes(bts)
+				var zb0005 uint32
+				zb0005, bts, err = msgp.ReadMapHeaderBytes(bts)
 				if err != nil {
 					err = msgp.WrapError(err, "ChangeJobs")
 					return
 				}
-				for zb0006 > 0 {
-					zb0006--
+				for zb0005 > 0 {
+					zb0005--
 					field, bts, err = msgp.ReadMapKeyZC(bts)
 					if err != nil {
 						err = msgp.WrapError(err, "ChangeJobs")
@@ -1469,14 +1594,14 @@ func (z *Command) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				if z.LoseNodes == nil {
 					z.LoseNodes = new(LoseNodes)
 				}
-				var zb0007 uint32
-				zb0007, bts, err = msgp.ReadMapHeaderBytes(bts)
+				var zb0006 uint32
+				zb0006, bts, err = msgp.ReadMapHeaderBytes(bts)
 				if err != nil {
 					err = msgp.WrapError(err, "LoseNodes")
 					return
 				}
-				for zb0007 > 0 {
-					zb0007--
+				for zb0006 > 0 {
+					zb0006--
 					field, bts, err = msgp.ReadMapKeyZC(bts)
 					if err != nil {
 						err = msgp.WrapError(err, "LoseNodes")
@@ -1484,16 +1609,16 @@ func (z *Command) UnmarshalMsg(bts []byte) (o []byte, err error) {
 					}
 					switch msgp.UnsafeString(field) {
 					case "1":
-						var zb0008 uint32
-						zb0008, bts, err = msgp.ReadArrayHeaderBytes(bts)
+						var zb0007 uint32
+						zb0007, bts, err = msgp.ReadArrayHeaderBytes(bts)
 						if err != nil {
 							err = msgp.WrapError(err, "LoseNodes", "Nodes")
 							return
 						}
-						if cap(z.LoseNodes.Nodes) >= int(zb0008) {
-							z.LoseNodes.Nodes = (z.LoseNodes.Nodes)[:zb0008]
+						if cap(z.LoseNodes.Nodes) >= int(zb0007) {
+							z.LoseNodes.Nodes = (z.LoseNodes.Nodes)[:zb0007]
 						} else {
-							z.LoseNodes.Nodes = make([]string, zb0008)
+							z.LoseNodes.Nodes = make([]string, zb0007)
 						}
 						for za0001 := range z.LoseNodes.Nodes {
 							z.LoseNodes.Nodes[za0001], bts, err = msgp.ReadStringBytes(bts)
@@ -1522,14 +1647,14 @@ func (z *Command) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				if z.SetPartition == nil {
 					z.SetPartition = new(SetPartition)
 				}
-				var zb0009 uint32
-				zb0009, bts, err = msgp.ReadMapHeaderBytes(bts)
+				var zb0008 uint32
+				zb0008, bts, err = msgp.ReadMapHeaderBytes(bts)
 				if err != nil {
 					err = msgp.WrapError(err, "SetPartition")
 					return
 				}
-				for zb0009 > 0 {
-					zb0009--
+				for zb0008 > 0 {
+					zb0008--
 					field, bts, err = msgp.ReadMapKeyZC(bts)
 					if err != nil {
 						err = msgp.WrapError(err, "SetPartition")
@@ -1579,14 +1704,14 @@ func (z *Command) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				if z.Tick == nil {
 					z.Tick = new(Tick)
 				}
-				var zb0010 uint32
-				zb0010, bts, err = msgp.ReadMapHeaderBytes(bts)
+				var zb0009 uint32
+				zb0009, bts, err = msgp.ReadMapHeaderBytes(bts)
 				if err != nil {
 					err = msgp.WrapError(err, "Tick")
 					return
 				}
-				for zb0010 > 0 {
-					zb0010--
+				for zb0009 > 0 {
+					zb0009--
 					field, bts, err = msgp.ReadMapKeyZC(bts)
 					if err != nil {
 						err = msgp.WrapError(err, "Tick")
@@ -1613,14 +1738,14 @@ func (z *Command) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				if z.TrimOutbox == nil {
 					z.TrimOutbox = new(TrimOutbox)
 				}
-				var zb0011 uint32
-				zb0011, bts, err = msgp.ReadMapHeaderBytes(bts)
+				var zb0010 uint32
+				zb0010, bts, err = msgp.ReadMapHeaderBytes(bts)
 				if err != nil {
 					err = msgp.WrapError(err, "TrimOutbox")
 					return
 				}
-				for zb0011 > 0 {
-					zb0011--
+				for zb0010 > 0 {
+					zb0010--
 					field, bts, err = msgp.ReadMapKeyZC(bts)
 					if err != nil {
 						err = msgp.WrapError(err, "TrimOutbox")
@@ -1653,14 +1778,14 @@ func (z *Command) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				if z.CancelStep == nil {
 					z.CancelStep = new(CancelStep)
 				}
-				var zb0012 uint32
-				zb0012, bts, err = msgp.ReadMapHeaderBytes(bts)
+				var zb0011 uint32
+				zb0011, bts, err = msgp.ReadMapHeaderBytes(bts)
 				if err != nil {
 					err = msgp.WrapError(err, "CancelStep")
 					return
 				}
-				for zb0012 > 0 {
-					zb0012--
+				for zb0011 > 0 {
+					zb0011--
 					field, bts, err = msgp.ReadMapKeyZC(bts)
 					if err != nil {
 						err = msgp.WrapError(err, "CancelStep")
@@ -1699,14 +1824,14 @@ func (z *Command) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				if z.EndExhausted == nil {
 					z.EndExhausted = new(EndExhausted)
 				}
-				var zb0013 uint32
-				zb0013, bts, err = msgp.ReadMapHeaderBytes(bts)
+				var zb0012 uint32
+				zb0012, bts, err = msgp.ReadMapHeaderBytes(bts)
 				if err != nil {
 					err = msgp.WrapError(err, "EndExhausted")
 					return
 				}
-				for zb0013 > 0 {
-					zb0013--
+				for zb0012 > 0 {
+					zb0012--
 					field, bts, err = msgp.ReadMapKeyZC(bts)
 					if err != nil {
 						err = msgp.WrapError(err, "EndExhausted")
@@ -1714,16 +1839,16 @@ func (z *Command) UnmarshalMsg(bts []byte) (o []byte, err error) {
 					}
 					switch msgp.UnsafeString(field) {
 					case "1":
-						var zb0014 uint32
-						zb0014, bts, err = msgp.ReadArrayHeaderBytes(bts)
+						var zb0013 uint32
+						zb0013, bts, err = msgp.ReadArrayHeaderBytes(bts)
 						if err != nil {
 							err = msgp.WrapError(err, "EndExhausted", "Attempts")
 							return
 						}
-						if cap(z.EndExhausted.Attempts) >= int(zb0014) {
-							z.EndExhausted.Attempts = (z.EndExhausted.Attempts)[:zb0014]
+						if cap(z.EndExhausted.Attempts) >= int(zb0013) {
+							z.EndExhausted.Attempts = (z.EndExhausted.Attempts)[:zb0013]
 						} else {
-							z.EndExhausted.Attempts = make([]model.Attempt, zb0014)
+							z.EndExhausted.Attempts = make([]model.Attempt, zb0013)
 						}
 						for za0002 := range z.EndExhausted.Attempts {
 							bts, err = z.EndExhausted.Attempts[za0002].UnmarshalMsg(bts)
@@ -1752,14 +1877,14 @@ func (z *Command) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				if z.ClearUsage == nil {
 					z.ClearUsage = new(ClearUsage)
 				}
-				var zb0015 uint32
-				zb0015, bts, err = msgp.ReadMapHeaderBytes(bts)
+				var zb0014 uint32
+				zb0014, bts, err = msgp.ReadMapHeaderBytes(bts)
 				if err != nil {
 					err = msgp.WrapError(err, "ClearUsage")
 					return
 				}
-				for zb0015 > 0 {
-					zb0015--
+				for zb0014 > 0 {
+					zb0014--
 					field, bts, err = msgp.ReadMapKeyZC(bts)
 					if err != nil {
 						err = msgp.WrapError(err, "ClearUsage")
@@ -1786,14 +1911,14 @@ func (z *Command) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				if z.EndProlog == nil {
 					z.EndProlog = new(EndProlog)
 				}
-				var zb0016 uint32
-				zb0016, bts, err = msgp.ReadMapHeaderBytes(bts)
+				var zb0015 uint32
+				zb0015, bts, err = msgp.ReadMapHeaderBytes(bts)
 				if err != nil {
 					err = msgp.WrapError(err, "EndProlog")
 					return
 				}
-				for zb0016 > 0 {
-					zb0016--
+				for zb0015 > 0 {
+					zb0015--
 					field, bts, err = msgp.ReadMapKeyZC(bts)
 					if err != nil {
 						err = msgp.WrapError(err, "EndProlog")
@@ -1838,6 +1963,65 @@ func (z *Command) UnmarshalMsg(bts []byte) (o []byte, err error) {
 					return
 				}
 			}
+		case "22":
+			if msgp.IsNil(bts) {
+				bts, err = msgp.ReadNilBytes(bts)
+				if err != nil {
+					return
+				}
+				z.ChangeAccounts = nil
+			} else {
+				if z.ChangeAccounts == nil {
+					z.ChangeAccounts = new(ChangeAccounts)
+				}
+				var zb0016 uint32
+				zb0016, bts, err = msgp.ReadMapHeaderBytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "ChangeAccounts")
+					return
+				}
+				for zb0016 > 0 {
+					zb0016--
+					field, bts, err = msgp.ReadMapKeyZC(bts)
+					if err != nil {
+						err = msgp.WrapError(err, "ChangeAccounts")
+						return
+					}
+					switch msgp.UnsafeString(field) {
+					case "1":
+						var zb0017 uint32
+						zb0017, bts, err = msgp.ReadArrayHeaderBytes(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "ChangeAccounts", "Changes")
+							return
+						}
+						if cap(z.ChangeAccounts.Changes) >= int(zb0017) {
+							z.ChangeAccounts.Changes = (z.ChangeAccounts.Changes)[:zb0017]
+						} else {
+							z.ChangeAccounts.Changes = make([]model.AccountChange, zb0017)
+						}
+						for za0003 := range z.ChangeAccounts.Changes {
+							bts, err = z.ChangeAccounts.Changes[za0003].UnmarshalMsg(bts)
+							if err != nil {
+								err = msgp.WrapError(err, "ChangeAccounts", "Changes", za0003)
+								return
+							}
+						}
+					case "2":
+						z.ChangeAccounts.DryRun, bts, err = msgp.ReadBoolBytes(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "ChangeAccounts", "DryRun")
+							return
+						}
+					default:
+						bts, err = msgp.Skip(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "ChangeAccounts")
+							return
+						}
+					}
+				}
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -1852,7 +2036,7 @@ func (z *Command) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *Command) Msgsize() (s int) {
-	s = 3 + 2 + msgp.Uint16Size + 2 + z.Now.Msgsize() + 2 + msgp.BytesPrefixSize + len(z.Request) + 2 + 1 + 2 + z.Actor.UID.Msgsize() + 2 + msgp.StringPrefixSize + len(z.Actor.Name) + 2 + msgp.BoolSize + 2
+	s = 3 + 2 + msgp.Uint16Size + 2 + z.Now.Msgsize() + 2 + msgp.BytesPrefixSize + len(z.Request) + 2 + z.Actor.Msgsize() + 2
 	if z.Configure == nil {
 		s += msgp.NilSize
 	} else {
@@ -1981,6 +2165,16 @@ func (z *Command) Msgsize() (s int) {
 		s += msgp.NilSize
 	} else {
 		s += z.Reserve.Msgsize()
+	}
+	s += 3
+	if z.ChangeAccounts == nil {
+		s += msgp.NilSize
+	} else {
+		s += 1 + 2 + msgp.ArrayHeaderSize
+		for za0003 := range z.ChangeAccounts.Changes {
+			s += z.ChangeAccounts.Changes[za0003].Msgsize()
+		}
+		s += 2 + msgp.BoolSize
 	}
 	return
 }
@@ -2969,8 +3163,8 @@ func (z *Report) Msgsize() (s int) {
 func (z *Result) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(6)
-	var zb0001Mask uint8 /* 6 bits */
+	zb0001Len := uint32(7)
+	var zb0001Mask uint8 /* 7 bits */
 	_ = zb0001Mask
 	if z.Err == nil {
 		zb0001Len--
@@ -2987,6 +3181,10 @@ func (z *Result) MarshalMsg(b []byte) (o []byte, err error) {
 	if z.Name == "" {
 		zb0001Len--
 		zb0001Mask |= 0x20
+	}
+	if z.Accounts == nil {
+		zb0001Len--
+		zb0001Mask |= 0x40
 	}
 	// variable map header, size zb0001Len
 	o = append(o, 0x80|uint8(zb0001Len))
@@ -3041,6 +3239,19 @@ func (z *Result) MarshalMsg(b []byte) (o []byte, err error) {
 			// string "6"
 			o = append(o, 0xa1, 0x36)
 			o = msgp.AppendString(o, z.Name)
+		}
+		if (zb0001Mask & 0x40) == 0 { // if not omitted
+			// string "7"
+			o = append(o, 0xa1, 0x37)
+			if z.Accounts == nil {
+				o = msgp.AppendNil(o)
+			} else {
+				o, err = z.Accounts.MarshalMsg(o)
+				if err != nil {
+					err = msgp.WrapError(err, "Accounts")
+					return
+				}
+			}
 		}
 	}
 	return
@@ -3124,6 +3335,23 @@ func (z *Result) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				err = msgp.WrapError(err, "Name")
 				return
 			}
+		case "7":
+			if msgp.IsNil(bts) {
+				bts, err = msgp.ReadNilBytes(bts)
+				if err != nil {
+					return
+				}
+				z.Accounts = nil
+			} else {
+				if z.Accounts == nil {
+					z.Accounts = new(model.AccountOutcome)
+				}
+				bts, err = z.Accounts.UnmarshalMsg(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Accounts")
+					return
+				}
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -3148,7 +3376,12 @@ func (z *Result) Msgsize() (s int) {
 	for za0001 := range z.Errors {
 		s += z.Errors[za0001].Msgsize()
 	}
-	s += 2 + msgp.IntSize + 2 + msgp.StringPrefixSize + len(z.Name)
+	s += 2 + msgp.IntSize + 2 + msgp.StringPrefixSize + len(z.Name) + 2
+	if z.Accounts == nil {
+		s += msgp.NilSize
+	} else {
+		s += z.Accounts.Msgsize()
+	}
 	return
 }
 

@@ -18,30 +18,34 @@ type Command struct {
 	Request []byte     `msg:"3,omitempty"` // a model.RequestID if the command must happen once, however often it is sent
 	Actor   Actor      `msg:"4,omitempty"`
 
-	Configure    *Configure               `msg:"5,omitempty"`
-	Submit       *Submit                  `msg:"6,omitempty"`
-	Start        *Start                   `msg:"7,omitempty"`
-	AddStep      *AddStep                 `msg:"8,omitempty"`
-	Finish       *Finish                  `msg:"9,omitempty"`
-	ChangeJobs   *ChangeJobs              `msg:"10,omitempty"`
-	Report       *Report                  `msg:"11,omitempty"`
-	UpdateNodes  *model.NodeUpdate        `msg:"12,omitempty"`
-	LoseNodes    *LoseNodes               `msg:"13,omitempty"`
-	SetPartition *SetPartition            `msg:"14,omitempty"`
-	Tick         *Tick                    `msg:"15,omitempty"`
-	TrimOutbox   *TrimOutbox              `msg:"16,omitempty"`
-	CancelStep   *CancelStep              `msg:"17,omitempty"`
-	EndExhausted *EndExhausted            `msg:"18,omitempty"`
-	ClearUsage   *ClearUsage              `msg:"19,omitempty"`
-	EndProlog    *EndProlog               `msg:"20,omitempty"`
-	Reserve      *model.ReservationChange `msg:"21,omitempty"`
+	Configure      *Configure               `msg:"5,omitempty"`
+	Submit         *Submit                  `msg:"6,omitempty"`
+	Start          *Start                   `msg:"7,omitempty"`
+	AddStep        *AddStep                 `msg:"8,omitempty"`
+	Finish         *Finish                  `msg:"9,omitempty"`
+	ChangeJobs     *ChangeJobs              `msg:"10,omitempty"`
+	Report         *Report                  `msg:"11,omitempty"`
+	UpdateNodes    *model.NodeUpdate        `msg:"12,omitempty"`
+	LoseNodes      *LoseNodes               `msg:"13,omitempty"`
+	SetPartition   *SetPartition            `msg:"14,omitempty"`
+	Tick           *Tick                    `msg:"15,omitempty"`
+	TrimOutbox     *TrimOutbox              `msg:"16,omitempty"`
+	CancelStep     *CancelStep              `msg:"17,omitempty"`
+	EndExhausted   *EndExhausted            `msg:"18,omitempty"`
+	ClearUsage     *ClearUsage              `msg:"19,omitempty"`
+	EndProlog      *EndProlog               `msg:"20,omitempty"`
+	Reserve        *model.ReservationChange `msg:"21,omitempty"`
+	ChangeAccounts *ChangeAccounts          `msg:"22,omitempty"`
 }
 
 // Actor is who asked for a command.
 type Actor struct {
-	UID   model.UID `msg:"1,omitempty"`
-	Name  string    `msg:"2,omitempty"`
-	Admin bool      `msg:"3,omitempty"`
+	UID      model.UID        `msg:"1,omitempty"`
+	Name     string           `msg:"2,omitempty"`
+	Admin    bool             `msg:"3,omitempty"`
+	Delegate bool             `msg:"4,omitempty"` // Admin comes from a level in the accounts, not from being root or SlurmUser
+	Level    model.AdminLevel `msg:"5,omitempty"`
+	Trusted  bool             `msg:"6,omitempty"` // the request comes from a login or controller host
 }
 
 // Configure replaces the configuration, and with it what scontrol changed of partitions, weights and features.
@@ -135,6 +139,12 @@ type SetPartition struct {
 	Partition *model.Partition `msg:"2,omitempty"`
 }
 
+// ChangeAccounts makes all of its changes or none.
+type ChangeAccounts struct {
+	Changes []model.AccountChange `msg:"1,omitempty"`
+	DryRun  bool                  `msg:"2,omitempty"`
+}
+
 // EndExhausted ends running jobs whose association or QOS has used up its minutes.
 type EndExhausted struct {
 	Attempts []model.Attempt `msg:"1,omitempty"`
@@ -160,12 +170,13 @@ type TrimOutbox struct {
 
 // Result is a command's answer.
 type Result struct {
-	Err     *model.Error     `msg:"1,omitempty"`
-	Job     model.JobID      `msg:"2,omitempty"`
-	Step    model.StepID     `msg:"3,omitempty"`
-	Errors  []model.JobError `msg:"4,omitempty"`
-	Matched int              `msg:"5,omitempty"`
-	Name    string           `msg:"6,omitempty"` // of a reservation
+	Err      *model.Error          `msg:"1,omitempty"`
+	Job      model.JobID           `msg:"2,omitempty"`
+	Step     model.StepID          `msg:"3,omitempty"`
+	Errors   []model.JobError      `msg:"4,omitempty"`
+	Matched  int                   `msg:"5,omitempty"`
+	Name     string                `msg:"6,omitempty"` // of a reservation
+	Accounts *model.AccountOutcome `msg:"7,omitempty"`
 }
 
 // Reply is a remembered result.

@@ -40,11 +40,15 @@ func submit(t testing.TB, c *statetest.Cluster, spec model.JobSpec) model.JobID 
 }
 
 func countParts(t rapid.TB, snapshot []byte) (parts int) {
-	for stream := wire.NewStream(bytes.NewBuffer(snapshot)); ; parts++ {
-		if err := stream.Receive(new(state.Part)); errors.Is(err, io.EOF) {
+	for stream := wire.NewStream(bytes.NewBuffer(snapshot)); ; {
+		var part state.Part
+		if err := stream.Receive(&part); errors.Is(err, io.EOF) {
 			return parts
 		} else if err != nil {
 			t.Fatal(err)
+		}
+		if part.Accounts == nil && part.Entry == nil { // accounts and their usage outlast the jobs
+			parts++
 		}
 	}
 }

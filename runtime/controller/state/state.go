@@ -159,6 +159,8 @@ func (s *State) run(c *Command) (result Result) {
 		s.loseNodes(c.LoseNodes.Nodes)
 	case c.SetPartition != nil:
 		err = s.setPartition(c.SetPartition)
+	case c.ChangeAccounts != nil:
+		result.Accounts, err = s.changeAccounts(c.ChangeAccounts)
 	case c.EndExhausted != nil:
 		s.endExhausted(c.EndExhausted)
 	case c.ClearUsage != nil:

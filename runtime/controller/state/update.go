@@ -74,6 +74,8 @@ func (s *State) checkUpdate(job *model.Job, u *model.JobUpdate) model.Code {
 		return model.CodeNotSupported // a running job cannot be resized
 	case started && (changesRequest(u) || changesStart(u)):
 		return model.CodeJobNotPending
+	case started && is(u.QOS, ""):
+		return model.CodeInvalidQOS
 	case u.Deadline != nil && *u.Deadline < s.now, u.EndTime != nil && started && *u.EndTime <= s.now:
 		return model.CodeInvalidTime
 	case is(u.Partition, ""):
@@ -82,7 +84,7 @@ func (s *State) checkUpdate(job *model.Job, u *model.JobUpdate) model.Code {
 		return model.CodeInvalidNodeCount
 	case is(u.CPUsPerTask, 0) || is(u.CPUs, 0):
 		return model.CodeInvalidCPUCount
-	case !s.actor.Admin && (u.AdminComment != nil || u.Contiguous != nil || u.Deadline != nil ||
+	case s.overreaches(job, u), !s.actor.Admin && (u.AdminComment != nil || u.Contiguous != nil || u.Deadline != nil ||
 		u.Oversubscribe != nil || u.TasksPerNode != nil):
 		return model.CodeAccessDenied
 	}

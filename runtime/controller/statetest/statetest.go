@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"cluster/runtime/controller/admission"
+	"cluster/runtime/controller/policy"
 	"cluster/runtime/controller/scheduler"
 	"cluster/runtime/controller/state"
 	"cluster/runtime/model"
@@ -25,6 +26,7 @@ type Cluster struct {
 	Effects state.Effects
 	Plan    scheduler.Plan // of the last pass
 	cache   scheduler.Cache
+	tree    policy.Tree
 }
 
 // New configures a cluster from the portable part of a slurm.conf, and registers its nodes.
@@ -119,7 +121,11 @@ func (c *Cluster) Change(user model.UID, ref model.JobRef, change model.JobChang
 // Input is what the scheduler would get now, with every node connected.
 func (c *Cluster) Input() scheduler.Input {
 	in := scheduler.Input{
-		View: c.View, Now: c.Now, Link: func(int) scheduler.Link { return scheduler.LinkUp }, Policy: scheduler.Open{}, Cache: &c.cache,
+		View: c.View, Now: c.Now, Link: func(int) scheduler.Link { return scheduler.LinkUp }, Cache: &c.cache,
+		Policy: policy.New(c.View, c.Now, func(view *state.View, now model.Time) policy.Tree {
+			c.tree = c.tree.Renew(view, now)
+			return c.tree
+		}),
 	}
 	if c.View.Site.Settings.Backfill {
 		in.Depth = scheduler.DefaultDepth
