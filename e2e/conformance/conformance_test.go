@@ -33,6 +33,7 @@ func required(name string) bool {
 		"account-sacct", "account-steps", "array-", "batch-", "control-", "depend-", "view-",
 		"account-usage", "policy-preempt", "policy-schedule",
 		"resource-gpus", "resource-nodes", "resource-time", "resource-hooks", "step-",
+		"policy-limits", "policy-priority", "policy-sacctmgr",
 	}
 	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
 }

@@ -42,7 +42,7 @@ func splitQuoted(text, separators string) (parts []string) {
 				parts = append(parts, text[start:i])
 			}
 			start = i + 1
-		case text[i] == quote && ends(i+1):
+		case text[i] == quote && (ends(i+1) || text[i+1] == ':' || text[i+1] == ' '):
 			quote = 0
 		case quote == 0 && (text[i] == '\'' || text[i] == '"') && (i == start || text[i-1] == '=' || text[i-1] == ' '):
 			quote = text[i]

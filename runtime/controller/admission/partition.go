@@ -121,7 +121,7 @@ func Limits(p *site.Partition, job *model.Job, demand *placement.Demand, inGroup
 		len(p.AllowAccounts) == 0 && p.Accounts.Within(account, p.DenyAccounts...):
 		return Verdict{Reason: model.ReasonPartitionConfig}, model.CodeInvalidAccount
 	case !permits(p.AllowQOS, p.DenyQOS, qos):
-		return Verdict{model.ReasonQOSNotAllowed, notPermitted("QOS", p, p.AllowQOS, p.DenyQOS, qos)}, model.CodeInvalidQOS
+		return Verdict{model.ReasonQOSNotAllowed, notPermitted(p, p.AllowQOS, p.DenyQOS, qos)}, model.CodeInvalidQOS
 	case p.MaxNodes > 0 && demand.MinNodes() > p.MaxNodes && !Overrides(p, job, model.PartitionMaxNodes):
 		return Verdict{Reason: model.ReasonPartitionConfig}, model.CodeInvalidNodeCount
 	case r.MaxNodes > 0 && r.MaxNodes < p.MinNodes && !Overrides(p, job, model.PartitionMinNodes):
@@ -159,12 +159,12 @@ func permits(allow, deny []string, name string) bool {
 	return !slices.Contains(deny, name)
 }
 
-func notPermitted(what string, p *site.Partition, allow, deny []string, name string) string {
+func notPermitted(p *site.Partition, allow, deny []string, name string) string {
 	rule := "allows " + strings.Join(allow, ",") + " not"
 	if len(allow) == 0 {
 		rule = "denies " + strings.Join(deny, ",") + " including"
 	}
-	return fmt.Sprintf("Job's %s not permitted to use this partition (%s %s %s)", what, p.Name, rule, cmp.Or(name, "(null)"))
+	return fmt.Sprintf("Job's QOS not permitted to use this partition (%s %s %s)", p.Name, rule, name)
 }
 
 func fitsWithoutNodeLimit(s *site.Site, p *site.Partition, job *model.Job) bool {
