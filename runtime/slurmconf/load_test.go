@@ -38,7 +38,7 @@ func TestDefaults(t *testing.T) {
 		Dbd:         model.Host{Name: "head", Address: "10.0.0.1", Port: 6819},
 		SlurmUser:   "root", FirstJobID: 1, MaxJobID: 67043328, MaxJobCount: 5000000, MaxArraySize: 1001,
 		MaxStepCount: 40000, MinJobAge: 300, KillWait: 30, GatherInterval: 30, SlurmdTimeout: 300,
-		JobRequeue: true, WholeCores: true, TrackMemory: true, Multifactor: true,
+		JobRequeue: true, WholeCores: true, TrackMemory: true, Multifactor: true, Accounting: model.Accounting{HalfLife: 7 * model.Day},
 		PropagateLimits: []int{0, 1, 2, 3, 4, 5, 6, 7, 8, 9}, MailProg: "/bin/mail",
 	})
 	same(t, "nodes", config.Nodes, []model.NodeConfig{{
@@ -172,7 +172,7 @@ func TestErrorsNameTheLineAndCause(t *testing.T) {
 
 func TestWhatHasNoEffectIsNamed(t *testing.T) {
 	for text, want := range map[string]string{
-		"PrivateData=jobs":                          "slurm.conf:3: PrivateData=jobs: not supported",
+		"TrackWCKey=yes":                            "slurm.conf:3: TrackWCKey=yes: not supported",
 		"FastSchedule=1":                            "FastSchedule=1: Slurm 24.11 no longer has this key",
 		"SlurmdLogFile=/var/log/x":                  "SlurmdLogFile=/var/log/x: the runtime does not need",
 		"TaskPlugin=task/affinity":                  "task/affinity alone has no effect",
@@ -181,7 +181,7 @@ func TestWhatHasNoEffectIsNamed(t *testing.T) {
 		"NodeName=n1 CPUs=8 Sockets=2":              "using CPUs=2",
 		"NodeName=n1 CpuSpecList=0":                 "CpuSpecList=0: not supported",
 		"GresTypes=gpu\nNodeName=n[1-2] Gres=gpu:2": "gres.conf names 0 devices",
-		"PartitionName=p QOS=small":                 "QOS=small: not supported",
+		"PartitionName=p MaxCPUsPerSocket=2":        "MaxCPUsPerSocket=2: not supported",
 		"PartitionName=p OverSubscribe=FORCE:4":     "jobs do not share CPUs",
 		"PartitionName=p MaxTime=1 DefaultTime=2":   "DefaultTime is longer than MaxTime",
 	} {
@@ -236,7 +236,7 @@ func TestSetPartition(t *testing.T) {
 		t.Fatal(err)
 	}
 	same(t, "changed", p, model.Partition{Name: "p", Nodes: "n[1,3-5,9]", MaxTime: model.Hour, State: model.PartitionDrain})
-	for _, bad := range []model.Setting{{Key: "QOS", Value: "x"}, {Key: "Bogus", Value: "1"}, {Key: "DefaultTime", Value: "2:00:00"}, {Key: "Nodes", Value: "n["}} {
+	for _, bad := range []model.Setting{{Key: "MaxCPUsPerSocket", Value: "2"}, {Key: "Bogus", Value: "1"}, {Key: "DefaultTime", Value: "2:00:00"}, {Key: "Nodes", Value: "n["}} {
 		p = start
 		if err := SetPartition(&p, []model.Setting{{Key: "Hidden", Value: "yes"}, bad}); err == nil {
 			t.Errorf("%v was accepted", bad)

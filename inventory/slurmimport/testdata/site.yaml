@@ -90,5 +90,6 @@ partitions:
 
 # Further keys of slurm.conf. "cluster config" prints the result.
 settings:
+  PrivateData: jobs
   KillWait: 20
   SelectTypeParameters: CR_Core_Memory

@@ -60,7 +60,7 @@ func (c *tree) must(change model.AccountChange) {
 
 func (c *tree) submit(user string, spec model.JobSpec) state.Result {
 	spec.Batch = true
-	owner := model.Owner{UID: model.UID(1000 + slices.Index(members(), user)), User: user}
+	owner := model.Owner{UID: 1000 + model.UID(user[0]), User: user}
 	job, err := admission.Admit(c.View.Site, &spec, owner, admission.Submitter{}, c.Now)
 	if err != nil {
 		c.t.Fatal(err)
