@@ -43,3 +43,11 @@ func TestReservationShowsOnItsNodes(t *testing.T) {
 	c.Expect("srun --reservation=lab printenv SLURMD_NODENAME SLURM_JOB_RESERVATION", "n2\nlab")
 	c.Expect(create+"Nodes=n3 Flags=daily 2>&1 | grep -c 'Daily is not supported'", "1")
 }
+
+func TestNoReserveLetsLongerJobsPass(t *testing.T) {
+	c := localtest.Start(t, "")
+	c.Run("sacctmgr -i add qos modest Flags=NoReserve; sbatch -N3 --exclusive -t 10 --wrap 'sleep 600'")
+	c.Await("squeue -h -o %t", "R")
+	c.Run("sbatch -q modest -N4 --exclusive -t 10 --wrap true; sbatch --exclusive -t 60 --wrap 'sleep 600'")
+	c.Await("squeue -h -S i -o %t", "R\nPD\nR")
+}

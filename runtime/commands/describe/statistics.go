@@ -24,6 +24,8 @@ func OpName(op wire.Op) string {
 		wire.OpReadOutbox: "REQUEST_PERSIST_INIT", wire.OpChangeReservation: "REQUEST_UPDATE_RESERVATION",
 		wire.OpListReservations: "REQUEST_RESERVATION_INFO", wire.OpListPriorities: "REQUEST_PRIORITY_FACTORS",
 		wire.OpGetStatistics: "REQUEST_STATS_INFO", wire.OpResetStatistics: "REQUEST_STATS_RESET",
+		wire.OpChangeAccounts: "ACCOUNTING_UPDATE_MSG", wire.OpListAccounts: "REQUEST_ASSOC_MGR_INFO",
+		wire.OpListShares: "REQUEST_SHARE_INFO", wire.OpGetSight: "REQUEST_PRIVATE_DATA",
 	}[op]
 	if !found {
 		return "REQUEST_" + strconv.Itoa(int(op))

@@ -50,7 +50,9 @@ func (p *pass) block(c *candidate) {
 
 func (p *pass) postpone(f *front, job *model.Job, count int) {
 	f.passed++
-	p.waiting = append(p.waiting, waiter{job: job, front: f, count: count})
+	if qos := p.site.Accounts.QOS(job.QOS()); qos == nil || qos.Flags&model.NoReserve == 0 {
+		p.waiting = append(p.waiting, waiter{job: job, front: f, count: count})
+	}
 	if p.forecasts != nil {
 		for p.placeNext() != 0 {
 		}

@@ -112,6 +112,7 @@ func (s *State) restart(last *model.Job) {
 	} else if last.PrologFailed && job.Hold != model.NotHeld {
 		job.Detail = "launch failed requeued held"
 	}
+	s.reviewReservation(job)
 	s.putPending(job)
 }
 

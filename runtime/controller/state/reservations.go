@@ -46,7 +46,7 @@ func (s *State) reserve(change *model.ReservationChange) (string, error) {
 	if old != nil {
 		for _, job := range s.jobsIn(r.Name) {
 			if !live(job) && !admission.Admits(s.Site, r, job.Owner, job.Spec.Account, nil) {
-				s.turnOut(job.ID, r, "ReservationAccessDenied")
+				s.turnOut(job.ID, r, accessLost)
 			}
 		}
 	}
@@ -79,17 +79,33 @@ func (s *State) jobsIn(name string) (jobs []*model.Job) {
 	return jobs
 }
 
-// turnOut takes a job that is not running out of a reservation. It is held, unless the reservation lets such
-// jobs run elsewhere.
+// turnOut takes a job that is not running out of its reservation.
 func (s *State) turnOut(id model.JobID, r *model.Reservation, why string) {
 	job := edit(s.Job(id))
 	job.Spec = new(*job.Spec)
-	job.Spec.Reservation = ""
 	job.Revision++
-	if r.Flags&model.ReserveNoHold == 0 && job.Hold == model.NotHeld {
+	leaveReservation(job, r.Flags, why)
+	s.putChanged(job)
+}
+
+// reviewReservation does the same for a job being requeued, which may have outlived its reservation.
+func (s *State) reviewReservation(job *model.Job) {
+	switch r := s.Reservation(job.Spec.Reservation); {
+	case job.Spec.Reservation == "":
+	case r == nil:
+		leaveReservation(job, 0, model.ReasonReservationDeleted.String())
+	case !admission.Admits(s.Site, r.Reservation, job.Owner, job.Spec.Account, nil):
+		leaveReservation(job, r.Flags, accessLost)
+	}
+}
+
+const accessLost = "ReservationAccessDenied"
+
+// leaveReservation holds a job, unless its reservation lets such jobs run elsewhere.
+func leaveReservation(job *model.Job, flags model.ReservationFlags, why string) {
+	if job.Spec.Reservation = ""; flags&model.ReserveNoHold == 0 && job.Hold == model.NotHeld {
 		job.Hold, job.Detail = model.HeldByUser, why
 	}
-	s.putChanged(job)
 }
 
 // nextReservationEvent returns the next start or end, or zero.

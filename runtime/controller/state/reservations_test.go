@@ -181,3 +181,16 @@ func (s *simulation) schedule(t *rapid.T) {
 		return job.Active() && !slices.ContainsFunc(before, func(old *model.Job) bool { return old.Attempt() == job.Attempt() })
 	}))
 }
+
+func TestRequeuedJobLeavesAReservationThatIsGone(t *testing.T) {
+	c := newCluster(t, reservable)
+	create(c, model.ReservationChange{Name: "r", Nodes: items("n1")})
+	id, _ := c.Submit(1, model.JobSpec{Reservation: "r"})
+	c.Schedule()
+	c.Exit(c.View.Job(id), 0)
+	reserve(c, model.ReservationChange{Name: "r", Delete: true})
+	c.Change(1, model.JobRef{ID: id}, model.JobChange{Action: model.ActionRequeue})
+	if job := c.View.Job(id); job.Spec.Reservation != "" || job.Hold != model.HeldByUser {
+		t.Fatalf("it waits for %q, with the reason %s", job.Spec.Reservation, job.ShownReason())
+	}
+}
