@@ -31,7 +31,7 @@ var (
 func required(name string) bool {
 	prefixes := []string{
 		"account-sacct", "account-steps", "array-", "batch-", "control-", "depend-", "view-",
-		"account-usage", "policy-preempt", "policy-priority", "policy-schedule",
+		"account-usage", "policy-preempt", "policy-schedule",
 		"resource-gpus", "resource-nodes", "resource-time", "resource-hooks", "step-",
 		"policy-limits", "policy-priority", "policy-sacctmgr",
 	}
