@@ -69,7 +69,7 @@ func (c *call) testOnly(request *wire.Submit) error {
 	if _, err := view.ResolveDependencies(job.Depends); err != nil {
 		return err
 	}
-	if err := view.CheckSubmitLimits(job, nil, now()); err != nil && !admission.Enrolls(view.Site, job) {
+	if err := view.CheckSubmitLimits(job, nil, now()); err != nil {
 		return err
 	}
 	job.ID = view.NextJobID()

@@ -32,7 +32,7 @@ type rules struct {
 // association and those above it. The first to set a limit decides, except that the group limits of all the
 // associations bind together.
 func (t Terms) rulesOf(c class, partitionQOS string) *rules {
-	own, association := t.Book.QOS(c.qos), t.Book.Find(c.AssociationKey)
+	own, association := t.Book.QOS(c.qos), t.associationOf(c)
 	switch {
 	case association == nil && t.Settings.Associations:
 		return &rules{invalid: model.ReasonInvalidAccount}
@@ -66,6 +66,19 @@ func (t Terms) rulesOf(c class, partitionQOS string) *rules {
 		}
 	}
 	return r
+}
+
+// associationOf gives a user who has yet to be enrolled the limits that they will have, so that a first job
+// can be tested and its time limit chosen.
+func (t Terms) associationOf(c class) *model.Association {
+	if found := t.Book.Find(c.AssociationKey); found != nil || c.Account == "" ||
+		c.Account != t.Settings.EnrollAccount || t.Book.User(c.User) != nil {
+		return found
+	}
+	if t.Book.Account(c.Account) == nil {
+		c.Account = model.RootAccount
+	}
+	return &model.Association{Key: model.AssociationKey{Account: c.Account, User: c.User}}
 }
 
 func qosScope(kind model.LimitKind, qos string, c class) scope {

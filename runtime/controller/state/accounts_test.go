@@ -242,6 +242,17 @@ func TestNewcomersGetEqualShares(t *testing.T) {
 	}
 }
 
+func TestFirstJobOfANewcomerMeetsTheClustersLimits(t *testing.T) {
+	c := newTree(t, "EnrollAccount=users\n"+enforcing)
+	c.must(model.AccountChange{Verb: model.VerbModify, Entity: model.EntityCluster, Set: model.AccountValues{
+		Limits: []model.Limit{{Kind: model.MaxWall, Value: 10}},
+	}})
+	id := c.submit("cy", model.JobSpec{}).Job
+	if c.Schedule(); c.View.Job(id).State != model.Running || c.View.Job(id).TimeLimit != 10*model.Minute {
+		t.Errorf("the job is %s with a limit of %s", c.View.Job(id).State, c.View.Job(id).TimeLimit)
+	}
+}
+
 func TestRightsOverAccounts(t *testing.T) {
 	ben := model.AccountFilter{Users: []string{"ben"}, Accounts: []string{"a"}}
 	modifyBen := func(v model.AccountValues) model.AccountChange {
