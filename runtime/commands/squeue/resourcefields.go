@@ -134,7 +134,7 @@ func appendCPUs(b []byte, r *jobRow) []byte { return describe.AppendInt(b, descr
 func appendTRES(b []byte, r *jobRow) []byte {
 	tres := r.Requested
 	if len(r.Shares) > 0 {
-		tres = r.Job.Allocated()
+		tres = r.Allocated()
 	}
 	return describe.TRESStyle{Tracked: r.in.cluster.TrackedTRES, Billing: true}.Append(b, &tres)
 }

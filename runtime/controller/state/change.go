@@ -176,12 +176,13 @@ func (s *State) cancel(job *model.Job) model.Code {
 		return model.CodeAlreadyDone
 	}
 	job.CancelledBy = new(s.actor.UID)
-	if job.State == model.Requeued {
+	switch job.State {
+	case model.Requeued:
 		job.State, job.Reason = model.Cancelled, model.ReasonNone
 		s.put(job)
-	} else if job.State == model.Pending {
+	case model.Pending:
 		s.end(job, model.Cancelled, job.Reason)
-	} else {
+	default:
 		s.end(job, model.Cancelled, model.ReasonNone)
 	}
 	return model.CodeOK
