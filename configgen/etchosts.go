@@ -35,7 +35,7 @@ func (l hostsLine) selfAlias() bool {
 
 // EtcHosts returns a host's /etc/hosts with a block at the top for the hosts of the cluster that it lacks. A
 // second entry would make "hostname -i" print the address twice. A line that gives one of them a loopback address
-// is commented out, since MPI programs would announce that address.
+// is commented out, since MPI programs would announce that address; its other names move to the block.
 func (c *Config) EtcHosts(existing []byte) []byte {
 	addresses := map[string]netip.Addr{}
 	for _, host := range c.inv.Hosts {
@@ -47,15 +47,14 @@ func (c *Config) EtcHosts(existing []byte) []byte {
 	known := map[string][]string{}   // the names that a host went by, so that "hostname -f" stays as it was
 	first := map[string]netip.Addr{} // what the lines that stay in force make of each name
 	for line := range strings.Lines(string(WithoutHostsBlock(existing))) {
-		entry, disable := parseHostsLine(line), false
+		entry := parseHostsLine(line)
+		disable := entry.selfAlias() && slices.ContainsFunc(entry.names, func(name string) bool { return addresses[name].IsValid() })
 		for _, name := range entry.names {
-			ip, ours := addresses[name]
-			disable = disable || ours && entry.selfAlias()
-			if ours && !entry.selfAlias() && !first[name].IsValid() {
+			if !disable && !first[name].IsValid() {
 				first[name] = entry.address
 			}
-			if ours && known[name] == nil && (entry.address == ip || entry.selfAlias()) {
-				known[name] = slices.Compact(slices.Clone(entry.names))
+			if ip, ours := addresses[name]; ours && (entry.address == ip || disable) {
+				known[name] = append(known[name], entry.names...)
 			}
 		}
 		if disable {
@@ -65,16 +64,17 @@ func (c *Config) EtcHosts(existing []byte) []byte {
 	}
 	for _, host := range c.inv.Hosts {
 		ip, ok := addresses[host.Name]
-		if !ok || first[host.Name] == ip {
-			continue
+		var names []string
+		for _, name := range append(known[host.Name], host.Name) {
+			anotherHost := name != host.Name && addresses[name].IsValid()
+			served := first[host.Name] == ip && first[name].IsValid()
+			if !anotherHost && !served && !slices.Contains(names, name) {
+				names = append(names, name)
+			}
 		}
-		names := slices.DeleteFunc(slices.Clone(known[host.Name]), func(name string) bool {
-			return name != host.Name && addresses[name].IsValid()
-		})
-		if names == nil {
-			names = []string{host.Name}
+		if ok && names != nil {
+			block.WriteString(ip.String() + " " + strings.Join(names, " ") + "\n")
 		}
-		block.WriteString(ip.String() + " " + strings.Join(names, " ") + "\n")
 	}
 	if block.Len() == 0 {
 		return []byte(rest.String())

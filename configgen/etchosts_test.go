@@ -15,6 +15,8 @@ func TestEtcHosts(t *testing.T) {
 		"10.0.0.10 head\n10.0.0.1 n1\n": "10.0.0.10 head\n10.0.0.1 n1\n",
 		"127.0.1.1 n1 n1\n":             block("head", "n1") + hostsDisabled + "127.0.1.1 n1 n1\n",
 		"127.0.1.1\tn1.lan n1\n":        block("head", "n1.lan n1") + hostsDisabled + "127.0.1.1\tn1.lan n1\n",
+
+		"127.0.1.1 n1 alias\n10.0.0.1 n1\n": block("head", "alias") + hostsDisabled + "127.0.1.1 n1 alias\n10.0.0.1 n1\n",
 	} {
 		got := config.EtcHosts([]byte(before))
 		if string(got) != want {

@@ -177,6 +177,11 @@ func (s *Session) compare(ctx context.Context, p *Plan) error {
 			t.plan, t.err = agent.Prepare.Call(ctx, t.agent, goal)
 		}
 	})
+	for _, t := range reached {
+		for _, note := range t.plan.Notes {
+			p.Findings.Add(preflight.Warning, []string{t.Name}, facts.Printable(note), "")
+		}
+	}
 	if err := interruption(ctx); err != nil {
 		return err
 	} else if p.controller.err != nil || p.controller.Installed == nil {

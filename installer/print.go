@@ -38,6 +38,7 @@ func (p *Plan) Print(w io.Writer, withDiffs bool) {
 	lines := map[string]string{}
 	slices.SortStableFunc(changes, func(a, b converge.Change) int { return len(hosts[b]) - len(hosts[a]) })
 	for _, change := range changes {
+		slices.SortFunc(hosts[change], hostlist.Compare)
 		heading := hostlist.Compress(hosts[change])
 		if lines[heading] == "" {
 			headings = append(headings, heading)

@@ -14,6 +14,7 @@ import (
 	"pgregory.net/rapid"
 
 	"cluster/installer/facts"
+	"cluster/runtime/model"
 )
 
 // failer is what *testing.T and *rapid.T share.
@@ -211,6 +212,48 @@ func TestManifestFormats(t *testing.T) {
 	put(t, host, manifestPath, `{"format": 2, "version": "9.0.0"}`)
 	if _, err := Prepare(host, goalOf()); err == nil || !strings.Contains(err.Error(), "later release (9.0.0)") {
 		t.Errorf("format 2 gives %v", err)
+	}
+}
+
+func TestRemovalSparesAnotherSlurmsSpool(t *testing.T) {
+	host := newHost(t)
+	put(t, host, "/var/spool/slurmd/job_state", "theirs")
+	apply(t, host, goalOf())
+	for _, name := range []string{"steps/1-0.0", "shepherd12/slurm_script", "hold.sock"} {
+		put(t, host, "/var/spool/slurmd/"+name, "ours")
+	}
+	apply(t, host, &Goal{Remove: true})
+	if got := tree(t, host); !maps.Equal(got, map[string]string{"/var/spool/slurmd/job_state": "theirs"}) {
+		t.Errorf("the removal left %v", got)
+	}
+}
+
+// withAlice returns a host with a person, and a goal that gives her a key.
+func withAlice(t *testing.T) (Host, *Goal) {
+	host, goal := newHost(t), goalOf()
+	alice := facts.User{Name: "alice", UID: model.UID(os.Geteuid()), GID: model.GID(os.Getegid()), Home: "/home/alice"}
+	host.Accounts.Users = []facts.User{alice}
+	goal.Accounts = []Account{{Name: alice.Name, Person: true, KeepsHome: true, SSHKeys: []string{"key"}}}
+	check(t, os.MkdirAll(host.Root+"/home/alice/.ssh", 0o700))
+	return host, goal
+}
+
+func TestLinkedAuthorizedKeysStayLinked(t *testing.T) {
+	host, goal := withAlice(t)
+	put(t, host, "/home/alice/keys", "own\n")
+	check(t, os.Symlink("../keys", host.Root+"/home/alice/.ssh/authorized_keys"))
+	apply(t, host, goal)
+	want := map[string]string{"/home/alice/.ssh/authorized_keys": "../keys", "/home/alice/keys": keysBegin + "key\n" + keysEnd + "own\n"}
+	if got := tree(t, host); !maps.Equal(got, want) {
+		t.Errorf("the home has %q", got)
+	}
+}
+
+func TestPlanTellsOfKeysThatItCannotKeep(t *testing.T) {
+	host, goal := withAlice(t)
+	check(t, os.Mkdir(host.Root+"/home/alice/.ssh/authorized_keys", 0o700))
+	if plan := prepare(t, host, goal).Plan(); len(plan.Notes) != 1 || !strings.Contains(plan.Notes[0], "keys of alice") {
+		t.Errorf("the plan is %+v", plan)
 	}
 }
 

@@ -144,5 +144,6 @@ type Change struct {
 type Plan struct {
 	Changes []Change
 	Uploads []string // the SHA256 of each program that the host lacks
+	Notes   []string // on what will stay as it is, though it should not
 	Actions []Action // all that will be pending once the files have changed
 }

@@ -83,7 +83,7 @@ func (r *Run) keepKeys(user facts.User, keys []string) {
 	var text []byte
 	// Whatever is wrong with one person's file must not hold up the host.
 	if err := asUser(user, func() (err error) { text, err = readOwnFile(path); return err }); err != nil {
-		r.notes = append(r.notes, fmt.Sprintf("the SSH keys of %s were left alone: %v", user.Name, err))
+		r.plan.Notes = append(r.plan.Notes, fmt.Sprintf("the SSH keys of %s are left alone: %v", user.Name, err))
 		return
 	}
 	if bytes.Equal(text, withKeys(text, keys)) {
@@ -103,7 +103,9 @@ func writeKeys(path string, keys []string) error {
 	if err != nil || bytes.Equal(text, withKeys(text, keys)) { // another host may have done it
 		return err
 	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+	if target, err := filepath.EvalSymlinks(path); err == nil { // the person's own link stays one
+		path = target
+	} else if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
 	return renameio.WriteFile(path, withKeys(text, keys), 0o600, renameio.WithTempDir(filepath.Dir(path)))

@@ -8,6 +8,7 @@ import (
 
 	"cluster/installer/tool"
 	"cluster/runtime/paths"
+	"cluster/runtime/shepherd/spool"
 )
 
 // leave removes what no entry stands for. The manifest goes last, so that an interrupted removal can be repeated.
@@ -24,7 +25,7 @@ func (r *Run) leave() error {
 		return nil
 	}
 	r.removeTree(paths.Installed.ControllerState(), "the queue in "+paths.Installed.ControllerState())
-	r.removeTree(paths.Installed.Spool(), paths.Installed.Spool())
+	r.removeSpool()
 	r.removeTree(ProgramRoot, "the programs")
 	r.start = append(r.start, func() error {
 		// The slurm user's number may go to someone else. systemd hands the folder back when dbd next starts.
@@ -42,6 +43,23 @@ func (r *Run) removeTree(folder, subject string) {
 	if _, err := os.Lstat(r.path(folder)); err == nil {
 		r.changeAtStart(Change{Verb: "remove", Subject: subject}, func() error { return os.RemoveAll(r.path(folder)) })
 	}
+}
+
+// removeSpool leaves what another Slurm has in the same folder.
+func (r *Run) removeSpool() {
+	folder := spool.Folder(r.path(paths.Installed.Spool()))
+	if _, err := os.Lstat(string(folder)); err != nil {
+		return
+	}
+	r.changeAtStart(Change{Verb: "remove", Subject: "the node's files in " + paths.Installed.Spool()}, func() error {
+		for _, path := range folder.Contents() {
+			if err := os.RemoveAll(path); err != nil {
+				return err
+			}
+		}
+		r.removeEmpty(paths.Installed.Spool())
+		return nil
+	})
 }
 
 func (r *Run) removeTraces() error {

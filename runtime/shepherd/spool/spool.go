@@ -87,6 +87,17 @@ func (f Folder) Shepherds() (pids []int, err error) {
 	return pids, err
 }
 
+// Contents returns the paths that make up the spool, which need not exist. Whatever else is in the folder is
+// someone else's: Slurm uses the same one.
+func (f Folder) Contents() []string {
+	contents := []string{f.steps(), f.HolderSocket()}
+	pids, _ := f.Shepherds() // there may be no folder
+	for _, pid := range pids {
+		contents = append(contents, f.Home(pid))
+	}
+	return contents
+}
+
 func (f Folder) steps() string { return string(f) + "/steps" }
 
 func (f Folder) path(attempt model.Attempt, step model.StepID) string {
