@@ -190,6 +190,20 @@ func TestSettingsReplaceDefaults(t *testing.T) {
 	}
 }
 
+func TestJobIDsGoOnFromAKeptHistory(t *testing.T) {
+	const text = "name: c\nhosts: [{name: h, roles: [controller, compute]}]\n"
+	for _, test := range []struct {
+		settings   string
+		next, want model.JobID
+	}{{"", 0, 1}, {"", 500, 500}, {"", 67_000_000, 1}, {"settings: {firstjobid: 9}", 500, 9}, {"settings: {MaxJobId: 400}", 500, 1}} {
+		host := machine("10.0.0.1", 8000)
+		host.NextJobID = test.next
+		if got := generate(t, text+test.settings, map[string]Facts{"h": host}).Runtime.Settings.FirstJobID; got != test.want {
+			t.Errorf("%+v: the first job ID is %d", test, got)
+		}
+	}
+}
+
 func TestHostThatWasNeverInspected(t *testing.T) {
 	text := oneNode("") + "- {name: n2, roles: compute}\npartitions: [{name: p, nodes: [n1, n2]}]\n"
 	config := generate(t, text, map[string]Facts{"n2": machine("10.0.0.2", 4000)})

@@ -17,6 +17,8 @@ type Facts struct {
 	ThreadsPerCore int       `json:"threads_per_core"`
 	Memory         model.MiB `json:"memory_mib"` // MemTotal of /proc/meminfo
 	GPUs           []GPU     `json:"gpus,omitempty"`
+	// NextJobID is where the job history that a reset has left on the host leaves off.
+	NextJobID model.JobID `json:"next_job_id,omitempty"`
 }
 
 // GPU is one card. A host's cards are listed in the order in which their vendor's runtime numbers them.

@@ -68,6 +68,7 @@ func (c *Config) settingSections(nodes []node) []section {
 			"PropagateResourceLimitsExcept", "MEMLOCK,NOFILE"),
 		defaults("Generic resources; their devices are in gres.conf.",
 			"GresTypes", strings.Join(types, ","), "AccountingStorageTRES", tracked),
+		defaults("Job IDs go on from the history that a reset has kept.", "FirstJobId", c.firstJobID(dbd)),
 		defaults("Job notices.", "MailServer", c.inv.Mail.Server, "MailFrom", c.inv.Mail.From),
 		{`From "settings" in the inventory.`, settingLines(c.inv.Settings)},
 	}
@@ -80,6 +81,17 @@ func enrollAccount(settings []inventory.Setting) string {
 		return ""
 	}
 	return "users"
+}
+
+// firstJobID keeps new jobs from hiding the old ones in sacct, and from overwriting their slurm-ID.out. IDs wrap
+// around to the first, so it gives up where that would leave few of them.
+func (c *Config) firstJobID(dbd inventory.Host) string {
+	const highest = 60_000_000 // of the 67,043,328 that there are by default
+	next := c.facts[dbd.Name].NextJobID
+	if _, limited := lookup(c.inv.Settings, "MaxJobId"); limited || next > highest {
+		return ""
+	}
+	return number(int(next))
 }
 
 // selectParameters returns the SelectTypeParameters in force, which whole nodes need none of.

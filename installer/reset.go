@@ -9,6 +9,7 @@ import (
 	"cluster/installer/agent"
 	"cluster/installer/preflight"
 	"cluster/inventory"
+	"cluster/runtime/model"
 )
 
 // PlanReset locks the hosts, and plans to remove all that was installed. People and their files stay.
@@ -18,11 +19,19 @@ func (s *Session) PlanReset(ctx context.Context, inv *inventory.Inventory, keepH
 	if err := s.survey(ctx, inv, p.targets, locked); err != nil {
 		return nil, err
 	}
+	var nextJobID model.JobID
 	if p.controller.err == nil && p.controller.Installed != nil {
 		p.warnOfLosses(ctx)
+		var err error
+		if nextJobID, err = agent.NextJobID.Call(ctx, p.controller.agent, agent.None{}); err != nil && keepHistory {
+			p.Findings.Add(preflight.Warning, []string{p.controller.Name},
+				"the controller does not answer, so the next cluster may use the job IDs of this one again",
+				"set FirstJobId under settings before the next `cluster init`")
+		}
 	}
 	each(p.targets, func(t *target) {
 		if goal := removal(inv, t, keepHistory); goal != nil {
+			goal.NextJobID = nextJobID
 			t.plan, t.err = agent.Prepare.Call(ctx, t.agent, goal)
 		} else {
 			t.err = fmt.Errorf("it is %s of the cluster %q, so it is left alone", t.Installed.Host, t.Installed.Cluster)

@@ -201,7 +201,7 @@ func addAndRemove(l *lab.Lab) {
 func reset(l *lab.Lab) {
 	const history = "sacct -anXP -o JobName --name remembered"
 	l.As(lab.Admin, "h1", "srun -J remembered true; "+history).Is("remembered")
-	l.As(lab.Admin, "h1", "sbatch --hold --wrap true").OK()
+	oldID := l.As(lab.Admin, "h1", "sbatch --parsable --hold --wrap true").OK()
 	startJob(l, "h2")
 	l.Cluster("reset").Fails("1 running and 1 pending jobs will be lost", "--yes")
 	l.Cluster("reset", "--yes").OK()
@@ -209,6 +209,7 @@ func reset(l *lab.Lab) {
 	l.Root("h1", "ls -d /etc/slurm /etc/munge /usr/local/bin/* /usr/local/lib/cluster /var/lib/cluster /var/lib/slurm/* 2>/dev/null; getent passwd slurm munge; pgrep cluster; true").Is("/var/lib/slurm/dbd")
 	l.Cluster("init", "--yes").OK()
 	l.As(lab.Admin, "h1", "squeue -h; "+history).Is("remembered")
+	l.As(lab.Admin, "h1", "srun sh -c 'test $SLURM_JOB_ID -gt "+oldID+"'").OK()
 	l.Cluster("reset", "--yes").OK()
 	l.Cluster("reset", "--yes", "--delete-history").OK("remove the job history")
 	l.Root("h1", "test ! -e /var/lib/slurm -a ! -e /var/lib/cluster").OK()

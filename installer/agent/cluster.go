@@ -55,6 +55,12 @@ func countJobs(context.Context, None) (queue Queue, err error) {
 	return queue, err
 }
 
+func nextJobID(context.Context, None) (model.JobID, error) {
+	config := &wire.ConfigList{}
+	err := relay(queryPatience).Call(&wire.GetConfig{}, config)
+	return config.NextJobID, err
+}
+
 // knock is a request for wire.Service.Knock.
 type knock struct {
 	wire.Done

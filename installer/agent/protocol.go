@@ -74,6 +74,7 @@ const (
 	ListNodes   Op[None, *wire.NodeList]         = "list-nodes"
 	UpdateNodes Op[model.NodeUpdate, None]       = "update-nodes"
 	CountJobs   Op[None, Queue]                  = "count-jobs"
+	NextJobID   Op[None, model.JobID]            = "next-job-id"
 	TestNodes   Op[[]string, map[string]Outcome] = "test-nodes"
 )
 

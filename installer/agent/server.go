@@ -54,6 +54,7 @@ func newServer(uploads string) *server {
 	handle(s, ListNodes, listNodes)
 	handle(s, UpdateNodes, updateNodes)
 	handle(s, CountJobs, countJobs)
+	handle(s, NextJobID, nextJobID)
 	handle(s, TestNodes, testNodes)
 	return s
 }

@@ -41,9 +41,10 @@ type Membership struct {
 // Goal is all that a host should have. What an earlier goal had and this one lacks is removed.
 type Goal struct {
 	Membership
-	// Remove makes the host leave the cluster. The goal then has nothing else but KeepHistory and Hosts.
+	// Remove makes the host leave the cluster. The goal then has nothing else but Hosts and these three.
 	Remove      bool
 	KeepHistory bool
+	NextJobID   model.JobID // is noted beside the history that is kept
 
 	ReplaceSlurm bool // stop the services of another Slurm or MUNGE installation
 	Family       facts.Family

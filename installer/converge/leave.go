@@ -6,6 +6,7 @@ import (
 	"slices"
 	"syscall"
 
+	"cluster/installer/facts"
 	"cluster/installer/tool"
 	"cluster/runtime/paths"
 	"cluster/runtime/shepherd/spool"
@@ -19,6 +20,10 @@ func (r *Run) leave() error {
 	history := paths.Installed.DbdState()
 	if !r.goal.KeepHistory {
 		r.removeTree(history, "the job history in "+history)
+	}
+	if r.goal.KeepHistory && r.goal.NextJobID != 0 {
+		// Before the controller stops: a repeated reset would have no one to ask.
+		r.configure = slices.Insert(r.configure, 0, func() error { return facts.NoteNextJobID(r.host.Root, r.goal.NextJobID) })
 	}
 	if r.manifest.Cluster == "" {
 		r.start = append(r.start, func() error { r.removeEmpty(filepath.Dir(history)); return nil })

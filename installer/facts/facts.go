@@ -94,6 +94,7 @@ func Gather(ctx context.Context, query Query) (*Host, error) {
 	var errs [6]error
 	host.Hostname, errs[0] = os.Hostname()
 	host.Hardware, errs[1] = readHardware(root)
+	host.Hardware.NextJobID = readNextJobID(root)
 	host.Addresses, errs[2] = ownAddresses()
 	host.Accounts, errs[3] = readAccounts(root, query.Accounts)
 	host.Folders, errs[4] = readFolders(query.Folders)

@@ -104,6 +104,8 @@ func (im *importer) addSettings() {
 		im.decide("a job that asks for no memory got a whole node's, and will get its CPUs' share; " +
 			"\"DefMemPerCPU: 0\" under settings brings the old rule back")
 	}
+	im.decide("job IDs start again at %d, so new jobs would overwrite people's slurm-ID.out; "+
+		"set FirstJobId under settings to the NEXT_JOB_ID of \"scontrol show config\"", im.config.Settings.FirstJobID)
 	im.inv.Mail = inventory.Mail{Server: im.config.Settings.MailServer, From: im.config.Settings.MailFrom}
 }
 
