@@ -66,8 +66,11 @@ func TestRetriesKeepTheRequestID(t *testing.T) {
 		}
 	}
 	first, second, third, next := <-headers, <-headers, <-headers, <-headers
-	if first != second || first != third || first.Request == next.Request {
+	if first != second || first.Request != third.Request || first.Request == next.Request {
 		t.Error("the three tries of the first call must share an ID, and the second call must have another")
+	}
+	if second.Retry || !third.Retry || next.Retry {
+		t.Error("only a try after one that may have been carried out is a retry")
 	}
 }
 

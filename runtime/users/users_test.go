@@ -49,7 +49,7 @@ func TestAChangeToTheFilesShowsAtOnce(t *testing.T) {
 		t.Fatalf("got %v", err)
 	}
 	write("passwd", "carol:x:2003:100:Carol:/home/carol:\n")
-	want := User{UID: 2003, GID: 100, Name: "carol", Home: "/home/carol", Shell: "/bin/sh", Known: true, Groups: []model.GID{100}}
+	want := User{UID: 2003, GID: 100, Name: "carol", Proper: "Carol", Home: "/home/carol", Shell: "/bin/sh", Known: true, Groups: []model.GID{100}}
 	expect := func(when string) {
 		if got, err := d.ByName(t.Context(), "carol"); err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("%s: got %+v, %v", when, got, err)

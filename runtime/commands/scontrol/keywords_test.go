@@ -70,7 +70,7 @@ func TestEveryFieldOfAJobUpdateHasAKey(t *testing.T) {
 
 func TestTheControllerUnderstandsEveryPartitionKey(t *testing.T) {
 	for _, k := range partitionKeys()[1:] {
-		understood := slices.ContainsFunc([]string{"1", "n", "dr", "off", "DefCpuPerGPU=2"}, func(value string) bool {
+		understood := slices.ContainsFunc([]string{"1", "n", "dr", "off", "DefCpuPerGPU=2", "CPU=2"}, func(value string) bool {
 			request, err := parsePartition([]string{k.name() + "=" + value})
 			return err == nil && slurmconf.SetPartition(&model.Partition{MaxTime: model.Unlimited}, request.Settings) == nil
 		})
