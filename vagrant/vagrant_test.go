@@ -106,6 +106,8 @@ func TestCluster(t *testing.T) {
 	s.as("alice", "head", "cd private; sbatch --wait -N2 -J both -o two.out --wrap 'srun hostname | sort'")
 	s.expect(s.as("alice", "head", "cat private/two.out; sacct -Xn --name both -o state"), "node1 node2 COMPLETED")
 
+	s.checkConfinement("node2")
+
 	s.run(s.cluster, "drain", "node1", "--reason", "test", "--wait")
 	s.expect(s.as("alice", "head", "sinfo -h -n node1 -o %T; srun --quiet hostname"), "drained node2")
 	s.run(s.cluster, "resume", "node1")
@@ -117,4 +119,16 @@ func TestCluster(t *testing.T) {
 	}
 	s.run("./inventory")
 	s.expect(s.as("alice", "head", "srun --quiet -w node1 findmnt -no FSTYPE /home"), "nfs4")
+}
+
+// checkConfinement needs cgroup v2 with its controllers, which hosts in containers may lack.
+func (s site) checkConfinement(node string) {
+	s.expect(s.as("alice", "head", "sbatch --wait -w "+node+" -J greedy --mem 50M -o /dev/null "+
+		"--wrap 'head -c 300M /dev/zero | tail' >/dev/null || true; sacct -Xn --name greedy -o state%20"), "OUT_OF_MEMORY")
+	s.expect(s.as("alice", "head", "srun --quiet -w "+node+" -c1 sh -c 'nproc; taskset 3 nproc' </dev/null"), "1 1")
+	s.as("alice", "head", "srun --quiet -w "+node+" sh -c '(setsid sleep 12345 >/dev/null 2>&1 &)' </dev/null")
+	s.expect(s.as("root", node, "ps -u alice -o args= | grep sleep || echo none"), "none")
+	if strings.Contains(s.run(s.cluster, "status"), "not enforced") {
+		s.Error("some limit is not enforced")
+	}
 }
