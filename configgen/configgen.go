@@ -37,10 +37,11 @@ type Config struct {
 	Runtime   *model.Config // what the daemons will make of the two
 	Warnings  []string      // where the inventory and the hosts disagree
 
-	inv     *inventory.Inventory
-	facts   map[string]Facts
-	content map[string][]byte // by path: the files that are the same wherever they are needed
-	exports map[string][]byte // by server
+	inv      *inventory.Inventory
+	facts    map[string]Facts
+	content  map[string][]byte // by path: the files that are the same wherever they are needed
+	exports  map[string][]byte // by server
+	mounters map[string][]byte // by client
 }
 
 // Generate makes the files of a cluster. The facts are keyed by host name; a compute host that has none, and whose
@@ -53,7 +54,7 @@ func Generate(inv *inventory.Inventory, facts map[string]Facts, programDir strin
 	if err != nil {
 		return nil, err
 	}
-	c := &Config{inv: inv, facts: facts, content: map[string][]byte{}, exports: map[string][]byte{}}
+	c := &Config{inv: inv, facts: facts, content: map[string][]byte{}, exports: map[string][]byte{}, mounters: map[string][]byte{}}
 	if err := c.generateSlurm(set); err != nil {
 		return nil, err
 	}
@@ -85,6 +86,9 @@ func (c *Config) Files(host inventory.Host) []File {
 	}
 	if exports, ok := c.exports[host.Name]; ok {
 		files = append(files, File{ExportsPath, mode, exports})
+	}
+	if mounter := c.mounters[host.Name]; mounter != nil {
+		files = append(files, File{mounterUnit.Path(), mode, mounter})
 	}
 	return files
 }

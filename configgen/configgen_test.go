@@ -105,9 +105,9 @@ func TestFilesOfEachHost(t *testing.T) {
 	config := site(t)
 	content := map[string]string{}
 	for name, want := range map[string]string{
-		"head": `slurm.conf gres.conf 60-cluster.conf cluster-relay.service cluster-controller.service data-big\x2dfiles.mount cluster.exports`,
-		"db":   `slurm.conf gres.conf 60-cluster.conf cluster-relay.service cluster-dbd.service home.mount data-big\x2dfiles.mount`,
-		"amd1": `slurm.conf gres.conf 60-cluster.conf 60-cluster.conf cluster-relay.service cluster-jobs.service cluster-node.service home.mount cluster.exports`,
+		"head": `slurm.conf gres.conf 60-cluster.conf cluster-relay.service cluster-controller.service data-big\x2dfiles.mount cluster.exports cluster-mounts.service`,
+		"db":   `slurm.conf gres.conf 60-cluster.conf cluster-relay.service cluster-dbd.service home.mount data-big\x2dfiles.mount cluster-mounts.service`,
+		"amd1": `slurm.conf gres.conf 60-cluster.conf 60-cluster.conf cluster-relay.service cluster-jobs.service cluster-node.service home.mount cluster.exports cluster-mounts.service`,
 	} {
 		host, _ := config.inv.Host(name)
 		var names []string
@@ -125,6 +125,7 @@ func TestFilesOfEachHost(t *testing.T) {
 	for file, want := range map[string]string{
 		"head:cluster-controller.service": "\nExecStart=" + programs + "/clusterd controller\nUser=slurm\n",
 		"head:cluster-relay.service":      "\nRuntimeDirectory=cluster\n",
+		"db:cluster-mounts.service":       "\nExecStart=/bin/systemctl start /home /data/big-files\n",
 		"amd1:cluster-jobs.service":       "\nDelegate=yes\n",
 		"head:cluster.exports":            "\n/home 10.0.0.11(rw,sync,root_squash,no_subtree_check)\n",
 		`db:data-big\x2dfiles.mount`:      "\nWhat=[fd00::1]:/data/big-files\nWhere=/data/big-files\n",
@@ -132,6 +133,9 @@ func TestFilesOfEachHost(t *testing.T) {
 		if !strings.Contains(content[file], want) {
 			t.Errorf("%s lacks %q:\n%s", file, want, content[file])
 		}
+	}
+	if strings.Contains(content["db:home.mount"], "WantedBy") {
+		t.Error("a mount of /home that is part of the boot keeps everyone from logging in while its server is down")
 	}
 }
 

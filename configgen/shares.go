@@ -9,6 +9,9 @@ import (
 	"cluster/templates"
 )
 
+// mounterUnit starts a host's mount units at boot.
+const mounterUnit Unit = "cluster-mounts.service"
+
 // Mounts returns the units that mount the shared folders on a host.
 func Mounts(inv *inventory.Inventory, host inventory.Host) []Unit {
 	var units []Unit
@@ -50,6 +53,24 @@ func (c *Config) generateShares(set templates.Set) error {
 			return err
 		}
 		c.exports[server] = exports
+	}
+	return c.generateMounters(set)
+}
+
+func (c *Config) generateMounters(set templates.Set) (err error) {
+	for _, host := range c.inv.Hosts {
+		var paths []string
+		for _, share := range c.inv.Shared {
+			if share.Server != host.Name {
+				paths = append(paths, share.Path)
+			}
+		}
+		if paths == nil {
+			continue
+		}
+		if c.mounters[host.Name], err = set.Fill(string(mounterUnit), paths); err != nil {
+			return err
+		}
 	}
 	return nil
 }

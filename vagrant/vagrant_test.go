@@ -113,7 +113,7 @@ func TestCluster(t *testing.T) {
 	s.run(s.cluster, "resume", "node1")
 	s.expect(s.as("alice", "head", "srun --quiet -w node1 hostname"), "node1")
 
-	// A node that boots before the NFS server must wait for it, and then return by itself.
+	// A node that boots before the NFS server must let its administrator in, wait for the server, and then return by itself.
 	for _, step := range []string{"halt node1", "halt head", "up --no-tty node1", "up --no-tty head"} {
 		s.run("vagrant", strings.Fields(step)...)
 	}
