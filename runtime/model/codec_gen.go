@@ -17355,8 +17355,8 @@ func (z Setting) Msgsize() (s int) {
 func (z *Settings) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(45)
-	var zb0001Mask uint64 /* 45 bits */
+	zb0001Len := uint32(44)
+	var zb0001Mask uint64 /* 44 bits */
 	_ = zb0001Mask
 	if z.ClusterName == "" {
 		zb0001Len--
@@ -17478,45 +17478,41 @@ func (z *Settings) MarshalMsg(b []byte) (o []byte, err error) {
 		zb0001Len--
 		zb0001Mask |= 0x80000000
 	}
-	if z.TmpFS == "" {
+	if z.MailProg == "" {
 		zb0001Len--
 		zb0001Mask |= 0x100000000
 	}
-	if z.MailProg == "" {
+	if z.MailDomain == "" {
 		zb0001Len--
 		zb0001Mask |= 0x200000000
 	}
-	if z.MailDomain == "" {
+	if z.MailServer == "" {
 		zb0001Len--
 		zb0001Mask |= 0x400000000
 	}
-	if z.MailServer == "" {
+	if z.MailFrom == "" {
 		zb0001Len--
 		zb0001Mask |= 0x800000000
 	}
-	if z.MailFrom == "" {
-		zb0001Len--
-		zb0001Mask |= 0x1000000000
-	}
 	if z.Backfill == false {
 		zb0001Len--
-		zb0001Mask |= 0x4000000000
+		zb0001Mask |= 0x2000000000
 	}
 	if z.PreemptType == 0 {
 		zb0001Len--
-		zb0001Mask |= 0x8000000000
+		zb0001Mask |= 0x4000000000
 	}
 	if z.PreemptMode == 0 {
 		zb0001Len--
-		zb0001Mask |= 0x10000000000
+		zb0001Mask |= 0x8000000000
 	}
 	if z.PreemptExemptTime == 0 {
 		zb0001Len--
-		zb0001Mask |= 0x20000000000
+		zb0001Mask |= 0x10000000000
 	}
 	if z.GatherInterval == 0 {
 		zb0001Len--
-		zb0001Mask |= 0x100000000000
+		zb0001Mask |= 0x80000000000
 	}
 	// variable map header, size zb0001Len
 	o = msgp.AppendMapHeader(o, zb0001Len)
@@ -17802,26 +17798,21 @@ func (z *Settings) MarshalMsg(b []byte) (o []byte, err error) {
 			o = msgp.AppendBool(o, z.Confine)
 		}
 		if (zb0001Mask & 0x100000000) == 0 { // if not omitted
-			// string "34"
-			o = append(o, 0xa2, 0x33, 0x34)
-			o = msgp.AppendString(o, z.TmpFS)
-		}
-		if (zb0001Mask & 0x200000000) == 0 { // if not omitted
 			// string "35"
 			o = append(o, 0xa2, 0x33, 0x35)
 			o = msgp.AppendString(o, z.MailProg)
 		}
-		if (zb0001Mask & 0x400000000) == 0 { // if not omitted
+		if (zb0001Mask & 0x200000000) == 0 { // if not omitted
 			// string "36"
 			o = append(o, 0xa2, 0x33, 0x36)
 			o = msgp.AppendString(o, z.MailDomain)
 		}
-		if (zb0001Mask & 0x800000000) == 0 { // if not omitted
+		if (zb0001Mask & 0x400000000) == 0 { // if not omitted
 			// string "37"
 			o = append(o, 0xa2, 0x33, 0x37)
 			o = msgp.AppendString(o, z.MailServer)
 		}
-		if (zb0001Mask & 0x1000000000) == 0 { // if not omitted
+		if (zb0001Mask & 0x800000000) == 0 { // if not omitted
 			// string "38"
 			o = append(o, 0xa2, 0x33, 0x38)
 			o = msgp.AppendString(o, z.MailFrom)
@@ -17833,22 +17824,22 @@ func (z *Settings) MarshalMsg(b []byte) (o []byte, err error) {
 			err = msgp.WrapError(err, "Weights")
 			return
 		}
-		if (zb0001Mask & 0x4000000000) == 0 { // if not omitted
+		if (zb0001Mask & 0x2000000000) == 0 { // if not omitted
 			// string "40"
 			o = append(o, 0xa2, 0x34, 0x30)
 			o = msgp.AppendBool(o, z.Backfill)
 		}
-		if (zb0001Mask & 0x8000000000) == 0 { // if not omitted
+		if (zb0001Mask & 0x4000000000) == 0 { // if not omitted
 			// string "41"
 			o = append(o, 0xa2, 0x34, 0x31)
 			o = msgp.AppendUint8(o, uint8(z.PreemptType))
 		}
-		if (zb0001Mask & 0x10000000000) == 0 { // if not omitted
+		if (zb0001Mask & 0x8000000000) == 0 { // if not omitted
 			// string "42"
 			o = append(o, 0xa2, 0x34, 0x32)
 			o = msgp.AppendUint8(o, uint8(z.PreemptMode))
 		}
-		if (zb0001Mask & 0x20000000000) == 0 { // if not omitted
+		if (zb0001Mask & 0x10000000000) == 0 { // if not omitted
 			// string "43"
 			o = append(o, 0xa2, 0x34, 0x33)
 			o = msgp.AppendInt64(o, int64(z.PreemptExemptTime))
@@ -17867,7 +17858,7 @@ func (z *Settings) MarshalMsg(b []byte) (o []byte, err error) {
 			err = msgp.WrapError(err, "Hooks")
 			return
 		}
-		if (zb0001Mask & 0x100000000000) == 0 { // if not omitted
+		if (zb0001Mask & 0x80000000000) == 0 { // if not omitted
 			// string "46"
 			o = append(o, 0xa2, 0x34, 0x36)
 			o = msgp.AppendInt64(o, int64(z.GatherInterval))
@@ -18282,12 +18273,6 @@ func (z *Settings) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				err = msgp.WrapError(err, "Confine")
 				return
 			}
-		case "34":
-			z.TmpFS, bts, err = msgp.ReadStringBytes(bts)
-			if err != nil {
-				err = msgp.WrapError(err, "TmpFS")
-				return
-			}
 		case "35":
 			z.MailProg, bts, err = msgp.ReadStringBytes(bts)
 			if err != nil {
@@ -18406,7 +18391,7 @@ func (z *Settings) Msgsize() (s int) {
 	for za0004 := range z.Licenses {
 		s += 1 + 2 + msgp.StringPrefixSize + len(z.Licenses[za0004].Name) + 2 + msgp.Int64Size
 	}
-	s += 3 + msgp.ArrayHeaderSize + (len(z.PropagateLimits) * (msgp.IntSize)) + 3 + msgp.BoolSize + 3 + msgp.StringPrefixSize + len(z.TmpFS) + 3 + msgp.StringPrefixSize + len(z.MailProg) + 3 + msgp.StringPrefixSize + len(z.MailDomain) + 3 + msgp.StringPrefixSize + len(z.MailServer) + 3 + msgp.StringPrefixSize + len(z.MailFrom) + 3 + z.Weights.Msgsize() + 3 + msgp.BoolSize + 3 + msgp.Uint8Size + 3 + msgp.Uint8Size + 3 + msgp.Int64Size + 3 + z.Accounting.Msgsize() + 3 + z.Hooks.Msgsize() + 3 + msgp.Int64Size
+	s += 3 + msgp.ArrayHeaderSize + (len(z.PropagateLimits) * (msgp.IntSize)) + 3 + msgp.BoolSize + 3 + msgp.StringPrefixSize + len(z.MailProg) + 3 + msgp.StringPrefixSize + len(z.MailDomain) + 3 + msgp.StringPrefixSize + len(z.MailServer) + 3 + msgp.StringPrefixSize + len(z.MailFrom) + 3 + z.Weights.Msgsize() + 3 + msgp.BoolSize + 3 + msgp.Uint8Size + 3 + msgp.Uint8Size + 3 + msgp.Int64Size + 3 + z.Accounting.Msgsize() + 3 + z.Hooks.Msgsize() + 3 + msgp.Int64Size
 	return
 }
 

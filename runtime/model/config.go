@@ -58,7 +58,6 @@ type Settings struct {
 	Licenses          []License         `msg:"31,omitempty"`
 	PropagateLimits   []int             `msg:"32,omitempty"` // the RLIMIT_ numbers that PropagateResourceLimits[Except] leaves
 	Confine           bool              `msg:"33,omitempty"` // TaskPlugin has task/cgroup: hold jobs to their CPUs and memory
-	TmpFS             string            `msg:"34,omitempty"`
 	MailProg          string            `msg:"35,omitempty"`
 	MailDomain        string            `msg:"36,omitempty"`
 	MailServer        string            `msg:"37,omitempty"` // HOST:PORT of an SMTP server, used instead of MailProg

@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"cluster/runtime/commands/cli"
@@ -157,7 +158,7 @@ func (s *step) onEnd(r report) {
 	case r.result == nil:
 		s.c.Errorf("Node failure on %s", node)
 	case unfinished && r.result.Failure != "":
-		s.c.Errorf("%s: %s", node, r.result.Failure)
+		s.c.Errorf("%s: %s", node, strings.TrimPrefix(r.result.Failure, node+": "))
 	case unfinished:
 		s.tellAborted()
 	default:
