@@ -21,7 +21,7 @@ import (
 // password has what a connection string would take for its own syntax.
 const password = `p@ss:/w?rd#"&`
 
-// server is a MariaDB with a folder and a loopback port of its own.
+// server is a MariaDB with a folder and a port of its own.
 type server struct {
 	t         *testing.T
 	folder    string
@@ -49,13 +49,15 @@ func await(t *testing.T, what string, try func() error) {
 	}
 }
 
-func newServer(t *testing.T) *server {
+func newServer(t *testing.T) *server { return newServerOn(t, "127.0.0.1") }
+
+func newServerOn(t *testing.T, ip string) *server {
 	self, err := user.Current()
 	check(t, err)
 	folder, err := os.MkdirTemp("", "mariadb.") // short enough for a socket
 	check(t, err)
 	t.Cleanup(func() { _ = os.RemoveAll(folder) })
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	listener, err := net.Listen("tcp", ip+":0")
 	check(t, err)
 	check(t, listener.Close())
 	s := &server{t: t, folder: folder, address: listener.Addr().String()}
@@ -64,7 +66,7 @@ func newServer(t *testing.T) *server {
 	if output, err := install.CombinedOutput(); err != nil {
 		t.Fatalf("mariadb-install-db, of the package mariadb-server-core: %v\n%s", err, output)
 	}
-	s.options = append(s.options, "--socket="+s.socket(), "--bind-address=127.0.0.1", "--skip-name-resolve",
+	s.options = append(s.options, "--socket="+s.socket(), "--bind-address="+ip, "--skip-name-resolve",
 		"--port="+strconv.Itoa(listener.Addr().(*net.TCPAddr).Port))
 	s.start()
 	t.Cleanup(s.crash)
