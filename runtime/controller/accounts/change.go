@@ -32,6 +32,7 @@ type Request struct {
 type Changed struct {
 	model.AccountOutcome
 	Book    *Book
+	before  *Book
 	cleared map[scope]bool
 }
 
@@ -48,16 +49,29 @@ func (c *Changed) Clears(m *Meter) bool {
 	return false
 }
 
+// Heir returns the account that takes over a deleted one's usage: the nearest that is left above it, other than
+// root. It is "" for an account that was not deleted.
+func (c *Changed) Heir(account string) string {
+	if c.Book.Account(account) != nil {
+		return ""
+	}
+	for a := range c.before.Lineage(c.before.Association(model.AssociationKey{Account: account})) {
+		if a.Parent != "" && c.Book.Account(a.Key.Account) != nil {
+			return a.Key.Account
+		}
+	}
+	return ""
+}
+
 // editor makes changes to a copy of a book.
 type editor struct {
 	Changed
 	*Request
-	before *Book
 }
 
 // Change makes all the changes of a request, or refuses it. Only one goroutine may call it or Enroll.
 func (b *Book) Change(request *Request) (*Changed, error) {
-	e := &editor{Changed: Changed{Book: b.copy(), cleared: map[scope]bool{}}, Request: request, before: b}
+	e := &editor{Changed: Changed{Book: b.copy(), before: b, cleared: map[scope]bool{}}, Request: request}
 	removes, loads := false, false
 	for i := range request.Changes {
 		c := &request.Changes[i]

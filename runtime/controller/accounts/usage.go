@@ -258,6 +258,27 @@ func (u *Usage) Retune(terms Terms, clear func(*Meter) bool) {
 	}
 }
 
+// Bequeath moves what deleted accounts have used to their heirs, so that deleting an account wins back neither
+// minutes nor fair share for those above it.
+func (u *Usage) Bequeath(terms Terms, heir func(account string) string) {
+	for _, m := range u.meters.Items() {
+		next := &Meter{Key: model.AssociationKey{Account: heir(m.Key.Account)}}
+		if next.Key.Account == "" {
+			continue
+		}
+		if stored, found := u.meters.Get(next); found {
+			next = stored
+		}
+		m, next = m.settled(terms), next.settled(terms)
+		for i, d := range m.Dials {
+			next.dial(d.TRES).Used += d.Used
+			m.Dials[i].Used = 0
+		}
+		u.keep(m, terms.Book)
+		u.keep(next, terms.Book)
+	}
+}
+
 // Meters yields all the meters.
 func (u *Usage) Meters(yield func(*Meter) bool) { u.meters.Scan(yield) }
 

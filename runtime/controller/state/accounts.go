@@ -139,6 +139,7 @@ func (s *State) changeAccounts(c *ChangeAccounts) (*model.AccountOutcome, error)
 	if !c.DryRun && len(changed.Names)+len(changed.Associations) > 0 {
 		s.setAccounts(changed.Book)
 		if slices.ContainsFunc(c.Changes, touchesMeters) {
+			s.Usage.Bequeath(s.terms(s.now), changed.Heir)
 			s.Usage.Retune(s.terms(s.now), changed.Clears)
 		}
 	}

@@ -227,6 +227,23 @@ func TestUsageIsBilledDecaysAndRunsOut(t *testing.T) {
 	}
 }
 
+func TestDeletingAnAccountLeavesItsUsageAbove(t *testing.T) {
+	c := newTree(t, "PriorityDecayHalfLife=1:00:00\n"+enforcing)
+	c.must(model.AccountChange{Verb: model.VerbModify, Where: inAccounts("top"), Set: model.AccountValues{
+		Limits: []model.Limit{{Kind: model.GrpTRESMins, TRES: "cpu", Value: 10}},
+	}})
+	id := c.submit("ann", model.JobSpec{Account: "b"}).Job
+	c.Schedule()
+	c.Advance(20 * model.Minute)
+	c.Exit(c.View.Job(id), 0)
+	want := c.usage("top")
+	c.must(model.AccountChange{Verb: model.VerbDelete, Where: inAccounts("b")})
+	id = c.submit("ann", model.JobSpec{Account: "a"}).Job
+	if c.Schedule(); math.Abs(c.usage("top")-want) > 1e-6 || c.usage("a") != 0 || c.View.Job(id).State != model.Pending {
+		t.Errorf("top has used %v, want %v; a has used %v; the next job is %s", c.usage("top"), want, c.usage("a"), c.View.Job(id).State)
+	}
+}
+
 func TestNewcomersGetEqualShares(t *testing.T) {
 	c := newTree(t, "EnrollAccount=users\n"+enforcing)
 	whole := model.JobSpec{Account: "elsewhere", QOS: "theirs", Resources: model.Resources{Tasks: 12}}
