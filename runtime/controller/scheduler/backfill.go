@@ -179,6 +179,9 @@ func (p *pass) place(c *candidate, from model.Time) model.Time {
 	}
 	p.future.planned = true
 	p.book(c, start, shares)
+	if p.preempts() {
+		p.making.keep(p.positions(shares), booking{job: c.job, start: start})
+	}
 	return start
 }
 

@@ -177,6 +177,26 @@ func TestPreemptionTakesTheFewestAndYoungest(t *testing.T) {
 	}
 }
 
+func TestPreemptingDelaysNoJobAhead(t *testing.T) {
+	job := func(partition string, tasks int, limit model.Duration) model.JobSpec {
+		return model.JobSpec{Partition: partition, TimeLimit: limit * model.Minute, Resources: model.Resources{Tasks: tasks}}
+	}
+	for limit, want := range map[model.Duration]string{600: "R PD R PD ", 20: "R PD CG PD "} {
+		c := preempting(t, "PreemptMode=CANCEL", job("top", 4, 60), job("top", 6, 60), job("all", 2, 30), job("top", 2, limit))
+		if got := states(c); got != want {
+			t.Errorf("with a limit of %d minutes: %s, want %s", limit, got, want)
+		}
+	}
+}
+
+func TestJobSuspendedByPreemptionIsRequeuedWithoutAHold(t *testing.T) {
+	c := preempting(t, "PreemptMode=SUSPEND,GANG", tasks(6), model.JobSpec{Partition: "top"})
+	c.Change(1, model.JobRef{ID: 1}, model.JobChange{Action: model.ActionRequeue})
+	if job := c.View.Job(1); job.State != model.Requeued || job.Hold != model.NotHeld {
+		t.Errorf("the job is %s, with hold %v", job.State, job.Hold)
+	}
+}
+
 func TestGraceTimeWarnsAndThenEnds(t *testing.T) {
 	c := preempting(t, "PreemptMode=CANCEL\nPartitionName=spot Nodes=ALL GraceTime=30", model.JobSpec{Partition: "spot", Resources: model.Resources{Tasks: 6}})
 	if _, err := c.Submit(1, model.JobSpec{Partition: "top"}); err != nil {

@@ -24,7 +24,7 @@ type shape struct {
 	service admission.Verdict // once checked: why it would not fit even if every job ended
 
 	noRoom    bool           // it does not fit beside the running jobs
-	noVictims bool           // nor would it after preemption
+	noVictims model.Duration // if set, nor would it after preemption, with a limit this long or longer
 	tooLong   model.Duration // if set, a limit this long or longer does not fit before the places ahead
 }
 

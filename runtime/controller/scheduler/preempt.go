@@ -14,6 +14,7 @@ import (
 type making struct {
 	claims map[int][]claim                   // by position: shares of jobs that start, or will once their victims have left
 	chosen map[model.JobID]model.PreemptMode // the victims of this pass
+	places map[int][]booking                 // by position: the places of jobs that wait
 }
 
 type claim struct {
@@ -27,6 +28,16 @@ func (m *making) claim(job *model.Job, positions []int, shares []model.Share) {
 	}
 	for i, position := range positions {
 		m.claims[position] = append(m.claims[position], claim{job, &shares[i]})
+	}
+}
+
+// keep notes a waiting job's place, which those that preempt must leave free too.
+func (m *making) keep(positions []int, place booking) {
+	if m.places == nil {
+		m.places = map[int][]booking{}
+	}
+	for _, position := range positions {
+		m.places[position] = append(m.places[position], place)
 	}
 }
 
@@ -132,8 +143,43 @@ func (p *pass) fitWithout(c *candidate, victims []victim, open func(position int
 		if !open(position) || p.barring(c, position, p.Now, p.Now.Add(c.limit)) != nil {
 			return nil
 		}
-		return p.useWithout(position, gone)
+		return p.besidePlaces(c, position, p.useWithout(position, gone))
 	}))
+}
+
+// besidePlaces raises a node's use to what the jobs ahead need of it before a job's limit is up. The places
+// of jobs that it could preempt anyway are not in its way.
+func (p *pass) besidePlaces(c *candidate, position int, use *model.NodeUse) *model.NodeUse {
+	end := p.Now.Add(c.limit)
+	first := end
+	for _, place := range p.making.places[position] {
+		if place.start < first && !p.outranks(c.job, place.job) {
+			first = place.start
+		}
+	}
+	if first == end {
+		return use
+	}
+	return p.future.node(position).peak(first, end).over(p.site.Nodes[position], use)
+}
+
+// outranks reports whether a job could preempt one that is ahead of it in the queue. Under preemption by
+// partition no such job is ahead.
+func (p *pass) outranks(job, ahead *model.Job) bool {
+	if p.site.Settings.PreemptType != model.PreemptByQOS {
+		return false
+	}
+	may, _, _ := p.Policy.Preemption(job, ahead)
+	return may
+}
+
+// enough returns how many of the victims must make way for a job, or zero if that is no help.
+func (p *pass) enough(c *candidate, victims []victim) int {
+	count := sort.Search(len(victims)+1, func(n int) bool { return p.fitWithout(c, victims[:n], p.up) != nil })
+	if count > len(victims) {
+		return 0
+	}
+	return count
 }
 
 func (p *pass) useWithout(position int, gone map[model.JobID]model.PreemptMode) *model.NodeUse {
@@ -159,12 +205,21 @@ func (p *pass) useWithout(position int, gone map[model.JobID]model.PreemptMode) 
 // makeRoom preempts for a job. It returns shares if suspending is enough, so that the job starts at once,
 // and otherwise reports whether the job now only has to wait for its victims to leave.
 func (p *pass) makeRoom(c *candidate) (shares []model.Share, claimed bool) {
-	if !c.noRoom || c.noVictims {
+	if !c.noRoom || c.noVictims != 0 && c.limit >= c.noVictims {
 		return nil, false
 	}
 	victims := p.victims(c)
-	count := sort.Search(len(victims)+1, func(n int) bool { return p.fitWithout(c, victims[:n], p.up) != nil })
-	if c.noVictims = count == 0 || count > len(victims); c.noVictims {
+	count := p.enough(c, victims)
+	if count > 0 && len(p.waiting) > 0 {
+		for p.placeNext() != 0 {
+		}
+		count = p.enough(c, victims)
+	}
+	if count == 0 {
+		c.noVictims = c.limit
+		if len(victims) == 0 {
+			c.noVictims = model.Second
+		}
 		return nil, false
 	}
 	victims, shares = p.spare(c, victims[:count])

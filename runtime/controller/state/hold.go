@@ -75,7 +75,7 @@ func (s *State) requeue(job *model.Job, hold bool) model.Code {
 	case isWaitingTasks(job) && job.ID != job.Array.ID:
 		return model.CodeAlreadyDone // only the array's own record can hold waiting tasks
 	}
-	if job.State == model.Suspended {
+	if job.State == model.Suspended && !job.Lends() {
 		job.Hold = model.HeldByAdmin // whoever suspended it did not want it to run
 	} else if hold {
 		s.holdBy(job, true)
