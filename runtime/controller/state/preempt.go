@@ -7,9 +7,6 @@ import (
 	"cluster/runtime/model"
 )
 
-// sigCont wakes a stopped process, so that it can act on the signal that follows.
-const sigCont model.Signal = 18
-
 // Lenders yields the jobs that are suspended for the sake of others.
 func (v *View) Lenders() iter.Seq[*model.Job] { return v.members(v.lenders) }
 
@@ -46,7 +43,7 @@ func (s *State) preempt(victim *Victim) {
 		return
 	}
 	s.put(job)
-	for _, signal := range [...]model.Signal{sigCont, model.SigTerm} {
+	for _, signal := range [...]model.Signal{model.SigCont, model.SigTerm} { // a stopped process must wake to act
 		s.sendSignal(job.Attempt(), job.Shares, nil, &model.JobChange{Signal: signal})
 	}
 }
